@@ -1,0 +1,3 @@
+from jolli_cli import main
+
+main()

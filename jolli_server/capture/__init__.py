@@ -1,0 +1,1 @@
+"""From a commit to its memory: reconcile, attribute, redact, summarise, store."""

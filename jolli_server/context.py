@@ -1,0 +1,42 @@
+"""What a caller brings to a request. One process serves many callers, so nothing reads its own environment."""
+
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from jolli_server.errors import Cancelled
+
+Env = Mapping[str, str]
+Progress = Callable[[str, int | None, int | None], None]
+
+
+def home(env: Env) -> Path:
+    return Path(env.get("HOME") or env.get("USERPROFILE") or Path("~").expanduser())
+
+
+def config_dir(env: Env) -> Path:
+    return home(env) / ".jolli" / "jollimemory"
+
+
+class Context:
+    def __init__(self, cwd: Path, env: Env, on_progress: Progress | None = None) -> None:
+        self.cwd = cwd
+        self.env = env
+        self.on_progress = on_progress
+        self.cancelled = threading.Event()
+
+    def progress(self, message: str, done: int | None = None, total: int | None = None) -> None:
+        """Tell the caller how far the work is. Long work stops here when it has been cancelled."""
+        self.sleep(0)
+        if self.on_progress:
+            self.on_progress(message, done, total)
+
+    def sleep(self, seconds: float) -> None:
+        if self.cancelled.wait(seconds):
+            raise Cancelled("Cancelled.")
+
+    def path(self, typed: str) -> Path:
+        """A path as the caller means it: `~` is their home, and a relative one starts in their folder."""
+        if typed == "~" or typed.startswith(("~/", "~\\")):
+            return home(self.env) / typed[2:]
+        return self.cwd / typed

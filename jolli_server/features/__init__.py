@@ -1,0 +1,1 @@
+"""What people do with memories, and how jolli is set up."""

@@ -1,0 +1,1 @@
+"""The git program, and pygit2 for our own objects."""

@@ -1,0 +1,97 @@
+"""Running the git program in a way that the user's settings and a hook's environment cannot change."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from jolli_server.context import Env
+from jolli_server.errors import GitError, NotARepository
+
+# A hook inherits these, and they would point our commands at its index, identity or overrides.
+_INHERITED = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_REFLOG_ACTION"),
+    *("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE", "GIT_CONFIG_PARAMETERS", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"),
+)
+_NEUTRAL = (
+    *("color.ui=false", "core.quotePath=false", "log.showSignature=false", "log.follow=false"),
+    *("i18n.logOutputEncoding=UTF-8", f"core.hooksPath={os.devnull}", "core.fsmonitor=false"),
+)
+_QUIET = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
+
+def user_env(env: Env) -> dict[str, str]:
+    """The caller's environment, less what ties it to one running git command."""
+    return {name: value for name, value in env.items() if name not in _INHERITED}
+
+
+class Repo:
+    """The repository around a folder. `root` is that work tree's top; `common_dir` is shared by all work trees."""
+
+    def __init__(self, folder: Path, env: Env) -> None:
+        self.env = user_env(env)
+        self.root = folder
+        if not folder.is_dir():
+            raise NotARepository(f"{folder} is not a folder.", "Check the path.")
+        found = self.execute("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        if found.returncode:
+            reason = found.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+            if reason.startswith("not a git repository"):
+                raise NotARepository(f"{folder} is not in a git repository.", "Run this inside one, or pass --cwd.")
+            raise NotARepository(f"Git cannot work in {folder}: {reason}")
+        self.root, self.common_dir = map(Path, os.fsdecode(found.stdout).splitlines())
+
+    def git(self, *args: str, stdin: str | None = None, check: bool = True) -> str:
+        """Git's output as text, without the last line end. With `check=False`, a failure gives what it printed."""
+        output = self.raw(*args, stdin=None if stdin is None else stdin.encode(), check=check)
+        return output.decode(errors="replace").removesuffix("\n")
+
+    def raw(self, *args: str, stdin: bytes | None = None, check: bool = True, as_user: bool = False) -> bytes:
+        done = self.execute(*args, stdin=stdin, as_user=as_user)
+        if check and done.returncode:
+            raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout
+
+    def succeeds(self, *args: str) -> bool:
+        return self.execute(*args).returncode == 0
+
+    def execute(
+        self, *args: str, stdin: bytes | None = None, as_user: bool = False
+    ) -> subprocess.CompletedProcess[bytes]:
+        with self.start(*args, as_user=as_user) as process:
+            stdout, stderr = process.communicate(stdin)
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def start(self, *args: str, as_user: bool = False) -> subprocess.Popen[bytes]:
+        """`as_user` runs git with the user's hooks and settings, and lets it reach the network."""
+        options = [] if as_user else [word for setting in _NEUTRAL for word in ("-c", setting)]
+        env = self.env if as_user else self.env | _QUIET | _OFFLINE
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", "-C", str(self.root), *options, *args], env=env, stdin=pipe, stdout=pipe, stderr=pipe
+            )
+        except FileNotFoundError:
+            raise GitError("Git is not on PATH.", "Install git 2.31 or later.") from None
+
+    def resolve(self, revision: str) -> str | None:
+        """The full hash of the commit that a person's revision names."""
+        return self.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", check=False) or None
+
+    def branch(self) -> str:
+        """The branch that is checked out, or "" on a detached HEAD."""
+        return self.git("symbolic-ref", "-q", "HEAD", check=False).removeprefix("refs/heads/")
+
+    def config(self, key: str) -> str:
+        return self.raw("config", "--get", key, check=False, as_user=True).decode(errors="replace").strip()
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.succeeds("merge-base", "--is-ancestor", older, newer)
+
+    def is_tracked(self, path: Path) -> bool:
+        return self.succeeds("ls-files", "--error-unmatch", "--", str(path))
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in self.git("version").split()[2].split(".")[:2])

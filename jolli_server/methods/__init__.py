@@ -1,0 +1,1 @@
+"""The registry: every module here declares methods with `registry.method`."""

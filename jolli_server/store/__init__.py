@@ -1,0 +1,1 @@
+"""Where memories and conversations are kept."""

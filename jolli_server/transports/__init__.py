@@ -1,0 +1,1 @@
+"""Ways to reach the registry from another process."""
