@@ -7,26 +7,46 @@ from typing import Any
 
 from jolli_server.errors import BadInput
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+# An unclosed string or comment is taken whole and left for the parser to refuse. Retrying inside it is quadratic.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])")
 
 
 def read(path: Path) -> dict[str, Any]:
     """The file's top-level object. A missing or empty file is an empty one."""
+    return parse(read_text(path), str(path))
+
+
+def read_text(path: Path) -> str:
+    """The file's exact text, with its byte-order mark and line ends, or "" if there is no such file."""
     try:
-        value = json.loads(blanked(path.read_text(encoding="utf-8-sig")).rstrip() or "{}")
+        return path.read_bytes().decode()
     except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise BadInput(f"{path} is not valid JSON in UTF-8: {error}.", "Correct the file.") from None
+        return ""
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def parse(text: str, name: str = "The file") -> dict[str, Any]:
+    try:
+        value = json.loads(blanked(text).rstrip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not valid JSON: {error}.", "Correct the file.") from None
     if not isinstance(value, dict):
-        raise BadInput(f"{path} does not hold a JSON object.", "Correct the file.")
+        raise BadInput(f"{name} does not hold a JSON object.", "Correct the file.")
     return value
 
 
 def blanked(text: str) -> str:
     """Strict JSON with everything still at its position: comments and trailing commas become spaces."""
-    for pattern in (_COMMENT, _TRAILING_COMMA):
-        text = pattern.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
-    return text
+    return _TRAILING_COMMA.sub(_spaces, uncommented(text))
+
+
+def uncommented(text: str) -> str:
+    """The text with spaces in place of its comments and byte-order mark."""
+    return _COMMENT.sub(_spaces, text)
+
+
+def _spaces(match: re.Match[str]) -> str:
+    return match[1] or re.sub(r"[^\n]", " ", match[0])
