@@ -1,0 +1,26 @@
+"""Model providers. Choosing one is cheap: an SDK is imported only when a request is made."""
+
+from jolli_server.context import Env
+from jolli_server.errors import ModelError
+from jolli_server.llm import anthropic
+from jolli_server.llm.base import Provider
+from jolli_server.settings import Settings
+
+
+def provider(settings: Settings, env: Env) -> Provider | None:
+    """Who writes summaries, or None if drafts stay. A chosen provider that is not set up is a ModelError."""
+    match settings.ai_provider:
+        case "none":
+            return None
+        case "auto":
+            return anthropic.find(settings, env)
+        case "anthropic":
+            if found := anthropic.find(settings, env):
+                return found
+            raise ModelError("There is no Anthropic API key.", anthropic.SET_KEY, retry=False)
+        case other:
+            raise ModelError(
+                f"Provider `{other}` is not available.",
+                "Choose another with `jolli configure --set aiProvider=...`.",
+                retry=False,
+            )
