@@ -4,6 +4,34 @@ from jolli_server.agents.base import Agent
 
 
 def agents() -> tuple[Agent, ...]:
-    from jolli_server.agents import claude, codex, gemini
+    from jolli_server.agents import (
+        antigravity,
+        claude,
+        cline,
+        cline_cli,
+        codex,
+        copilot,
+        copilot_chat,
+        cursor,
+        cursor_cli,
+        devin,
+        gemini,
+        kimi,
+        opencode,
+    )
 
-    return (claude, codex, gemini)
+    return (
+        claude,
+        codex,
+        gemini,
+        opencode,
+        cursor,
+        cursor_cli,
+        copilot,
+        copilot_chat,
+        cline,
+        cline_cli,
+        devin,
+        antigravity,
+        kimi,
+    )

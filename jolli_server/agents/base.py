@@ -85,6 +85,10 @@ class Scope(msgspec.Struct, frozen=True):
     since: float
     ids: frozenset[str] = frozenset()
 
+    def wants(self, cwd: str, *ids: str) -> bool:
+        """Is a session of this folder wanted, given its own id and its parent's?"""
+        return not self.ids.isdisjoint(filter(None, ids)) or self.covers(cwd)
+
     def covers(self, cwd: str) -> bool:
         """Was an agent in this folder started at, below or above a root?"""
         if not os.path.isabs(cwd):

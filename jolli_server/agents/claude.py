@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from jolli_server.agents import logs, parts, places
-from jolli_server.agents.base import Call, Edit, Entry, Role, Scope, Session
+from jolli_server.agents import diffs, logs, markup, places, tools
+from jolli_server.agents.backlog import Backlog, entries
+from jolli_server.agents.base import Entry, Scope, Session
 from jolli_server.context import Env, home
-from jolli_server.records import ModelUsage
 
 NAME = "claude"
 TITLE = "Claude Code"
@@ -24,7 +24,6 @@ BOOKKEEPING = re.compile(
     "|system|summary|progress|ai-title|custom-title|tag|agent-name|agent-color|agent-setting|pr-link|worktree-state"
 )
 INJECTED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "[Request interrupted by user")
-EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 def detected(env: Env) -> bool:
@@ -34,18 +33,13 @@ def detected(env: Env) -> bool:
 def sessions(scope: Scope) -> Iterator[Session]:
     def describe(candidate: tuple[str, str]) -> Session | None:
         path, parent = candidate
-        updated, stamp = places.changed(path)
-        if updated < scope.since:
-            return None
-        name, cwd = os.path.basename(path).removesuffix(".jsonl"), _cwd(path)
-        wanted = (parent or name) in scope.ids or name in scope.ids or scope.covers(cwd)
-        return Session(NAME, name, path, cwd, updated, stamp, parent) if wanted else None
+        return places.in_file(NAME, scope, Path(path).stem, path, lambda: _cwd(path), parent)
 
     return places.readable(_candidates(scope), describe)
 
 
 def read(session: Session, position: int = 0) -> Iterator[Entry]:
-    return logs.stream(session, position, _Reader(session).take)
+    return entries(session, logs.lines(session.path, position), _Reader(session).take)
 
 
 def _root(env: Env) -> Path:
@@ -82,12 +76,12 @@ def _cwd(path: str) -> str:
     return ""
 
 
-class _Attachment(msgspec.Struct):
+class _Attachment(msgspec.Struct, rename="camel"):
     type: str = ""
     prompt: Any = None
     origin: dict[str, Any] | None = None
-    commandMode: str | None = None
-    isMeta: bool | None = None
+    command_mode: str | None = None
+    is_meta: bool | None = None
 
 
 class _Row(msgspec.Struct, rename="camel"):
@@ -133,111 +127,86 @@ class _Reader:
         self.response = ""
         self.requested: set[str] = set()
 
-    def take(self, line: bytes, position: int, backlog: logs.Backlog) -> None:
+    def take(self, line: bytes, backlog: Backlog) -> None:
         row = logs.decode(line, _ROW)
         if row.type == "assistant":
-            self.assistant(row, position, backlog)
+            self.assistant(row, backlog)
         elif row.type == "user":
-            self.user(row, position, backlog)
+            self.user(row, backlog)
         elif row.type == "attachment":
             note = row.attachment
-            typed = note and note.type == "queued_command" and note.commandMode in (None, "prompt") and not note.isMeta
-            if note and typed and _by_person(note.origin):
-                self.typed(row, position, parts.text_of(note.prompt), backlog)
+            typed = note and note.type == "queued_command" and note.command_mode in (None, "prompt")
+            if note and typed and not note.is_meta and _by_person(note.origin):
+                backlog.begin(row.timestamp, row.uuid)
+                _typed(markup.text_of(note.prompt), backlog)
         elif row.type == "call-started":
             # This can reach the file well before the response that asked for the call, which then takes its place.
-            if row.tool_use_id not in self.requested:
-                entry = self.tool(row, position, row.tool_use_id, row.name, logs.loads(row.input))
-                backlog.hold(f"started:{row.tool_use_id}", entry)
+            if (key := row.tool_use_id) not in self.requested:
+                backlog.begin(row.timestamp)
+                backlog.call(tools.call(row.name, logs.loads(row.input)), f"started:{key}").id = self.unique(key)
         elif not BOOKKEEPING.fullmatch(row.type):
-            backlog.add(logs.unknown(self.session, position, row.type))
+            backlog.unknown(row.type)
 
-    def assistant(self, row: _Row, position: int, backlog: logs.Backlog) -> None:
+    def assistant(self, row: _Row, backlog: Backlog) -> None:
         message = logs.decode(row.message, _MESSAGE)
         if message.model == "<synthetic>":
             return
-        blocks = [{"type": "text", "text": message.content}] if isinstance(message.content, str) else message.content
-        for index, block in enumerate(blocks):
+        backlog.begin(row.timestamp, row.uuid)
+        for block in markup.blocks(message.content):
             if block["type"] == "text":
-                reply = self.entry("assistant", row, position, block["text"].strip(), index)
-                reply.final = message.stop_reason in ("end_turn", "stop_sequence")
-                backlog.add(reply)
+                backlog.add("assistant", block["text"], final=message.stop_reason in ("end_turn", "stop_sequence"))
             elif block["type"] == "thinking":
-                backlog.add(self.entry("thinking", row, position, block["thinking"].strip(), index))
+                backlog.add("thinking", block["thinking"])
             elif block["type"] == "tool_use":
-                key, name, arguments = block["id"], block["name"], block["input"]
+                key, call = block["id"], tools.call(block["name"], block["input"])
                 self.requested.add(key)
                 backlog.drop(f"started:{key}")
-                backlog.hold(key, self.tool(row, position, key, name, arguments))
-                if name in EDITORS and (row.names_plan_file or str(arguments.get("file_path")).startswith(self.plans)):
-                    backlog.hold(f"plan:{key}", self.entry("plan", row, position, "", index))
-                elif plan := _plan(name, arguments):
-                    backlog.add(self.entry("plan", row, position, plan, index))
+                backlog.call(call, key).id = self.unique(key)
+                if tools.writes(call) and (row.names_plan_file or tools.target(call).startswith(self.plans)):
+                    backlog.add("plan", hold=f"plan:{key}")
+                elif plan := tools.plan(call):
+                    backlog.add("plan", plan)
         if used := message.usage:
             # Each row of a response repeats its usage. Keeping the last gives one answer wherever a read starts.
-            response = f"{self.unique(message.id or row.uuid or str(position))}:usage"
+            response = f"{self.unique(message.id or str(backlog.position))}:usage"
             if response != self.response:
                 backlog.release(self.response)
             self.response = response
             fresh = (used.input_tokens or 0) + (used.cache_creation_input_tokens or 0)
-            usage = ModelUsage(
-                model=message.model,
-                input=fresh,
-                output=used.output_tokens or 0,
-                cached=used.cache_read_input_tokens or 0,
-            )
-            backlog.hold(response, Entry("usage", response, position, parts.seconds(row.timestamp), usage=usage))
+            backlog.usage(
+                message.model, fresh, used.output_tokens, used.cache_read_input_tokens, response
+            ).id = response
 
-    def user(self, row: _Row, position: int, backlog: logs.Backlog) -> None:
+    def user(self, row: _Row, backlog: Backlog) -> None:
         content = logs.decode(row.message, _MESSAGE).content
-        results = [] if isinstance(content, str) else [block for block in content if block["type"] == "tool_result"]
-        for block in results:
-            self.result(row, position, block, backlog)
+        if results := [block for block in markup.blocks(content) if block["type"] == "tool_result"]:
+            for block in results:
+                self.result(row, block, backlog)
+            return
+        backlog.begin(row.timestamp, row.uuid)
         if row.is_compact_summary:
-            backlog.add(self.entry("recap", row, position, parts.without(parts.text_of(content), "system-reminder")))
-        elif not results and not row.is_meta and _by_person(row.origin):
-            self.typed(row, position, parts.text_of(content), backlog)
+            backlog.add("recap", markup.without(markup.text_of(content), "system-reminder"))
+        elif not row.is_meta and _by_person(row.origin):
+            _typed(markup.text_of(content), backlog)
 
-    def typed(self, row: _Row, position: int, text: str, backlog: logs.Backlog) -> None:
-        text = parts.without(text, "system-reminder", "ide_opened_file", "ide_selection")
-        if text.startswith(("<command-name>", "<command-message>")):
-            backlog.add(self.entry("command", row, position, parts.inside(text, "command-name")))
-            backlog.add(self.entry("human", row, position, parts.inside(text, "command-args"), 1))
-        elif text.startswith("<bash-input>"):
-            backlog.add(self.entry("command", row, position, "!" + parts.inside(text, "bash-input")))
-        elif not text.startswith(INJECTED):
-            backlog.add(self.entry("human", row, position, text))
-
-    def result(self, row: _Row, position: int, block: dict[str, Any], backlog: logs.Backlog) -> None:
+    def result(self, row: _Row, block: dict[str, Any], backlog: Backlog) -> None:
         key = block["tool_use_id"]
         backlog.drop(f"started:{key}")
-        entry = backlog.release(key)
-        if not entry or not (call := entry.call):
+        call, plan = backlog.answered(key), backlog.release(f"plan:{key}")
+        if not call:
             return
-        parts.finish(call, parts.text_of(block.get("content")), failed=bool(block.get("is_error")))
-        plan = backlog.release(f"plan:{key}")
-        if call.name not in EDITORS or call.server or call.state != "ok":
+        output = markup.text_of(block.get("content"))
+        tools.finish(call, output, row.cwd or self.session.cwd, failed=bool(block.get("is_error")))
+        if not call.edits:
             return
-        # A sub-agent's log has no structured results, which leaves only the arguments.
-        result = logs.loads(row.tool_use_result)
-        result = result if isinstance(result, dict) else {}
+        # A sub-agent's log has no structured results, which leaves what the arguments say.
+        result = logs.mapping(bytes(row.tool_use_result))
         if plan:
-            plan.text = _content_after(call.arguments, result)
-        else:
-            path = result.get("filePath") or call.arguments.get("file_path") or call.arguments["notebook_path"]
-            call.edits = _edits(parts.absolute(path, row.cwd or self.session.cwd), call.arguments, result)
-
-    def entry(self, role: Role, row: _Row, position: int, text: str, index: int = 0) -> Entry:
-        name = row.uuid or f"{self.session.id}:{position}"
-        return Entry(role, f"{name}:{index}" if index else name, position, parts.seconds(row.timestamp), text)
-
-    def tool(self, row: _Row, position: int, key: str, name: str, arguments: dict[str, Any]) -> Entry:
-        call = Call(name, dict(arguments))
-        if name.startswith("mcp__"):
-            call.server, _, call.name = name.removeprefix("mcp__").partition("__")
-        elif name in ("Bash", "PowerShell"):
-            call.command = parts.text_of(arguments.get("command"))
-        return Entry("tool", self.unique(key), position, parts.seconds(row.timestamp), call=call)
+            plan.text, call.edits = _content_after(call.arguments, result), []
+        elif patch := result.get("structuredPatch"):
+            call.edits = [diffs.from_lines(call.edits[0].path, [line for hunk in patch for line in hunk["lines"]])]
+        elif result.get("type") == "create":
+            call.edits[0].whole = False
 
     def unique(self, key: str) -> str:
         """Some gateways number their calls and responses from one in every conversation."""
@@ -248,21 +217,15 @@ def _by_person(origin: dict[str, Any] | None) -> bool:
     return not origin or origin.get("kind") == "human"
 
 
-def _plan(tool: str, arguments: dict[str, Any]) -> str:
-    if tool == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
-        return parts.steps(todo["content"] for todo in todos)
-    return parts.text_of(arguments.get("plan")) if tool == "ExitPlanMode" else ""
-
-
-def _edits(path: str, arguments: dict[str, Any], result: dict[str, Any]) -> list[Edit]:
-    if patch := result.get("structuredPatch"):
-        return [parts.hunk_edit(path, [line for hunk in patch for line in hunk["lines"]])]
-    if "content" in arguments:
-        return [Edit(path, arguments["content"], whole=result.get("type") != "create")]
-    changes = arguments.get("edits") or [arguments]
-    return [
-        Edit(path, each.get("new_string", each.get("new_source", "")), each.get("old_string", "")) for each in changes
-    ]
+def _typed(text: str, backlog: Backlog) -> None:
+    text = markup.without(text, "system-reminder", "ide_opened_file", "ide_selection")
+    if text.startswith(("<command-name>", "<command-message>")):
+        backlog.add("command", markup.inside(text, "command-name"))
+        backlog.add("human", markup.inside(text, "command-args"))
+    elif text.startswith("<bash-input>"):
+        backlog.add("command", "!" + markup.inside(text, "bash-input"))
+    elif not text.startswith(INJECTED):
+        backlog.add("human", text)
 
 
 def _content_after(arguments: dict[str, Any], result: dict[str, Any]) -> str:

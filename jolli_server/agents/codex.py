@@ -1,6 +1,5 @@
 """Codex CLI: one append-only rollout for each thread. Its `item_completed` events are the clean record."""
 
-import functools
 import os
 import re
 import shlex
@@ -11,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from jolli_server.agents import logs, parts, places
-from jolli_server.agents.base import Call, Edit, Entry, Role, Scope, Session
+from jolli_server.agents import diffs, logs, markup, places, tools
+from jolli_server.agents.backlog import Backlog, entries
+from jolli_server.agents.base import Call, Edit, Entry, Scope, Session
 from jolli_server.context import Env, home
-from jolli_server.records import ModelUsage
 
 NAME = "codex"
 TITLE = "Codex"
@@ -34,15 +33,13 @@ def detected(env: Env) -> bool:
 
 
 def sessions(scope: Scope) -> Iterator[Session]:
-    covers = functools.cache(scope.covers)
-
     def describe(path: str) -> Session | None:
         updated, stamp = places.changed(path)
         if updated < scope.since or (path.endswith(".zst") and os.path.exists(path.removesuffix(".zst"))):
             return None
         head = _header(path)
         parent = head.parent_thread_id or ""
-        if scope.ids.isdisjoint((head.id, parent, head.session_id)) and not covers(head.cwd):
+        if not scope.wants(head.cwd, head.id, parent, head.session_id or ""):
             return None
         return Session(
             NAME, head.id, path, head.cwd, updated, stamp, parent, "" if parent else head.forked_from_id or ""
@@ -53,7 +50,7 @@ def sessions(scope: Scope) -> Iterator[Session]:
 
 
 def read(session: Session, position: int = 0) -> Iterator[Entry]:
-    return logs.stream(session, position, _Reader(session).take)
+    return entries(session, logs.lines(session.path, position), _Reader(session).take)
 
 
 def _root(env: Env) -> Path:
@@ -109,102 +106,83 @@ class _Reader:
         self.session = session
         # A sub-agent's rollout opens with a copy of its parent's history.
         self.first = (session.parent and _header(session.path).subagent_history_start_ordinal) or 0
-        self.running: dict[str, str] = {}
 
-    def take(self, line: bytes, position: int, backlog: logs.Backlog) -> None:
+    def take(self, line: bytes, backlog: Backlog) -> None:
         row = logs.decode(line, _ROW)
         payload = row.payload
         if row.ordinal < self.first:
             return
         if row.type == "response_item":
-            self.response(row, position, backlog)
+            self.response(row, backlog)
         elif payload.type == "item_completed":
-            self.item(row, position, backlog)
+            backlog.begin(payload.started_at_ms or row.timestamp)
+            self.item(payload.item, backlog)
         elif row.type == "token_usage_record":
-            used, entry = payload.usage or {}, self.entry("usage", row, position)
+            used = payload.usage or {}
             cached = used.get("cached_input_tokens", 0)
-            entry.usage = ModelUsage(
-                model=payload.model or "",
-                input=used["input_tokens"] - cached,
-                output=used["output_tokens"],
-                cached=cached,
-            )
-            backlog.add(entry)
+            backlog.begin(row.timestamp)
+            backlog.usage(payload.model, used["input_tokens"] - cached, used["output_tokens"], cached)
         elif not BOOKKEEPING.fullmatch(kind := payload.type if row.type == "event_msg" else row.type):
-            backlog.add(logs.unknown(self.session, position, kind))
+            backlog.unknown(kind)
 
-    def item(self, row: _Row, position: int, backlog: logs.Backlog) -> None:
-        item = row.payload.item
+    def item(self, item: dict[str, Any], backlog: Backlog) -> None:
         kind = item["type"]
         if kind == "UserMessage":
-            backlog.add(self.entry("human", row, position, parts.text_of(item["content"]).strip()))
+            backlog.add("human", markup.text_of(item["content"]))
         elif kind == "AgentMessage":
-            reply = self.entry("assistant", row, position, parts.text_of(item["content"]).strip())
-            reply.final = item.get("phase") == "final_answer"
-            backlog.add(reply)
+            backlog.add("assistant", markup.text_of(item["content"]), final=item.get("phase") == "final_answer")
         elif kind == "Reasoning":
-            backlog.add(self.entry("thinking", row, position, parts.text_of(item.get("summary_text"))))
+            backlog.add("thinking", markup.text_of(item.get("summary_text")))
         elif kind == "Plan":
-            backlog.add(self.entry("plan", row, position, parts.text_of(item["text"])))
+            backlog.add("plan", item["text"])
         elif kind == "CommandExecution" and item.get("source") == "user_shell":
-            backlog.add(self.entry("command", row, position, "!" + _command_line(item["command"])))
+            backlog.add("command", "!" + _command_line(item["command"]))
         elif call := _call(item, self.session.cwd):
-            self.settle([key for key, command in self.running.items() if command == call.command][:1], backlog)
-            backlog.add(self.entry("tool", row, position, call=call))
+            running = (key for key, entry in backlog.held.items() if entry.call and entry.call.command == call.command)
+            backlog.drop(next(running, ""))
+            backlog.call(call)
         elif not BOOKKEEPING.fullmatch(kind):
-            backlog.add(logs.unknown(self.session, position, kind))
+            backlog.unknown(kind)
 
-    def response(self, row: _Row, position: int, backlog: logs.Backlog) -> None:
+    def response(self, row: _Row, backlog: Backlog) -> None:
         """Only what leaves no item: the rest of these rows repeat items, or are injected context."""
         payload = row.payload
-        if payload.type in ("custom_tool_call", "function_call"):
-            self.request(row, position, backlog)
+        if payload.name in ("exec", "exec_command", "shell_command", "update_plan"):
+            backlog.begin(row.timestamp)
+            _request(payload, backlog)
         elif payload.type.endswith("_call_output"):
-            self.settle([key for key in self.running if key.startswith(f"{payload.call_id}:")], backlog)
+            for key in [key for key in backlog.held if key.startswith(f"{payload.call_id}:")]:
+                backlog.drop(key)
         elif row.metadata and row.metadata.get("compaction_output"):
-            backlog.add(self.entry("recap", row, position, parts.text_of(logs.loads(payload.content))))
+            backlog.begin(row.timestamp)
+            backlog.add("recap", markup.text_of(logs.loads(payload.content)))
         elif payload.type == "agent_message" and self.session.parent:
-            backlog.add(self.entry("human", row, position, _task(logs.loads(payload.content))))
+            backlog.begin(row.timestamp)
+            backlog.add("human", _task(logs.loads(payload.content)))
 
-    def request(self, row: _Row, position: int, backlog: logs.Backlog) -> None:
-        """A call, as JSON arguments or as JavaScript. A command shows as running until its item is written."""
-        payload = row.payload
-        if payload.name not in ("exec", "exec_command", "shell_command", "update_plan"):
-            return
-        source = logs.loads(payload.input) or f"tools.{payload.name}({logs.loads(payload.arguments)})"
-        if "tools.update_plan(" in source:
-            plan = _literals("step", source.rpartition("tools.update_plan(")[2])
-            backlog.add(self.entry("plan", row, position, parts.steps(plan)))
-        if "tools.exec_command(" in source or "tools.shell_command(" in source:
-            for index, command in enumerate(_literals("(?:cmd|command)", source)):
-                key = f"{payload.call_id}:{index}"
-                entry = self.entry("tool", row, position, call=Call("exec_command", {"cmd": command}, command=command))
-                entry.id += f":{index}"
-                self.running[key] = command
-                backlog.hold(key, entry)
 
-    def settle(self, keys: list[str], backlog: logs.Backlog) -> None:
-        for key in keys:
-            del self.running[key]
-            backlog.drop(key)
-
-    def entry(self, role: Role, row: _Row, position: int, text: str = "", call: Call | None = None) -> Entry:
-        time = parts.seconds(row.payload.started_at_ms or row.timestamp)
-        return Entry(role, f"{self.session.id}:{position}", position, time, text, call)
+def _request(payload: _Payload, backlog: Backlog) -> None:
+    """A call, as JSON arguments or as JavaScript. A command shows as running until its item is written."""
+    source = logs.loads(payload.input) or f"tools.{payload.name}({logs.loads(payload.arguments)})"
+    if "tools.update_plan(" in source:
+        backlog.add("plan", markup.steps(_literals("step", source.rpartition("tools.update_plan(")[2])))
+    if "tools.exec_command(" in source or "tools.shell_command(" in source:
+        for index, command in enumerate(_literals("(?:cmd|command)", source)):
+            backlog.call(tools.call("exec_command", {"cmd": command}), f"{payload.call_id}:{index}")
 
 
 def _call(item: dict[str, Any], cwd: str) -> Call | None:
     failed = item.get("status", "completed") != "completed"
     if item["type"] == "CommandExecution":
-        command = _command_line(item["command"])
-        call = Call("exec_command", {"cmd": command}, command=command)
-        parts.finish(call, item.get("aggregated_output") or "", failed=failed or bool(item.get("exit_code")))
+        call = tools.call("exec_command", {"cmd": _command_line(item["command"])})
+        tools.finish(call, item.get("aggregated_output"), cwd, failed=failed or bool(item.get("exit_code")))
     elif item["type"] == "McpToolCall":
-        call, result = Call(item["tool"], dict(item.get("arguments") or {}), item["server"]), item.get("result") or {}
-        parts.finish(call, parts.text_of(result.get("content")), failed=failed or bool(result.get("isError")))
+        call, result = tools.call(item["tool"], item.get("arguments"), item["server"]), item.get("result") or {}
+        tools.finish(call, result.get("content"), cwd, failed=failed or bool(result.get("isError")))
     elif item["type"] == "FileChange":
-        call = Call("apply_patch", edits=[] if failed else list(_edits(item["changes"], cwd)))
-        parts.finish(call, item.get("stdout") or item.get("stderr") or "", failed=failed)
+        call = Call("apply_patch")
+        tools.finish(call, item.get("stdout") or item.get("stderr"), cwd, failed=failed)
+        call.edits = [] if failed else list(_edits(item["changes"], cwd))
     else:
         return None
     return call
@@ -212,7 +190,7 @@ def _call(item: dict[str, Any], cwd: str) -> Call | None:
 
 def _edits(changes: dict[str, Any], cwd: str) -> Iterator[Edit]:
     for name, change in changes.items():
-        path = parts.absolute(name, cwd)
+        path = diffs.absolute(name, cwd)
         if change["type"] == "add":
             yield Edit(path, added=change["content"])
         elif change["type"] == "delete":
@@ -220,8 +198,8 @@ def _edits(changes: dict[str, Any], cwd: str) -> Iterator[Edit]:
         else:
             if change.get("move_path"):
                 yield Edit(path)
-                path = parts.absolute(change["move_path"], cwd)
-            yield parts.diff_edit(path, change["unified_diff"])
+                path = diffs.absolute(change["move_path"], cwd)
+            yield diffs.from_unified(path, change["unified_diff"])
 
 
 def _command_line(words: list[str]) -> str:
@@ -241,6 +219,6 @@ def _literals(key: str, source: str) -> list[str]:
 
 def _task(content: list[dict[str, Any]]) -> str:
     """What a sub-agent was asked to do, unless the vendor really encrypted it."""
-    header, _, task = parts.text_of(content).partition("Payload:\n")
+    header, _, task = markup.text_of(content).partition("Payload:\n")
     sealed = "".join(part.get("encrypted_content", "") for part in content)
     return (task + ("" if sealed.startswith("gAAAA") else sealed)).strip() if "NEW_TASK" in header else ""

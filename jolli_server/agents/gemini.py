@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from jolli_server.agents import logs, parts, places
-from jolli_server.agents.base import Call, Edit, Entry, Scope, Session
+from jolli_server.agents import diffs, logs, markup, places, tools
+from jolli_server.agents.backlog import Backlog, entries
+from jolli_server.agents.base import Edit, Entry, Scope, Session
 from jolli_server.context import Env, home
-from jolli_server.records import ModelUsage
 
 NAME = "gemini"
 TITLE = "Gemini CLI"
@@ -48,12 +48,8 @@ def sessions(scope: Scope) -> Iterator[Session]:
 
 
 def read(session: Session, position: int = 0) -> Iterator[Entry]:
-    for place, data in _document(session.path) if session.path.endswith(".json") else _log(session.path, position):
-        if place >= position:
-            try:
-                yield from list(_entries(session, place, logs.loads(data)))
-            except logs.MISSHAPEN:
-                yield logs.unknown(session, place)
+    messages = _document(session.path) if session.path.endswith(".json") else _log(session.path, position)
+    return entries(session, messages, _take, position)
 
 
 def _root(env: Env) -> Path:
@@ -65,7 +61,7 @@ def _projects(scope: Scope) -> Iterator[tuple[str, str]]:
     root = _root(scope.env)
     known = {hashlib.sha256(os.fsencode(folder)).hexdigest(): folder for folder in scope.roots}
     with contextlib.suppress(OSError, *logs.MISSHAPEN):
-        known |= {slug: cwd for cwd, slug in logs.loads((root / "projects.json").read_bytes())["projects"].items()}
+        known |= {slug: cwd for cwd, slug in logs.load(root / "projects.json")["projects"].items()}
     for project in places.children(root / "tmp"):
         try:
             yield project.path, os.fsdecode(Path(project, ".project_root").read_bytes().strip())
@@ -90,7 +86,7 @@ class _Line(msgspec.Struct):
     def is_recap(self) -> bool:
         if self.type != "user" or b"state_snapshot>" not in bytes(self.content):
             return False
-        return _is_recap(parts.text_of(logs.loads(self.content)))
+        return _is_recap(markup.text_of(logs.loads(self.content)))
 
 
 _CHANGES = msgspec.json.Decoder(_Changes)
@@ -156,85 +152,62 @@ def _replaced(index: _Index, messages: list[msgspec.Raw], offset: int) -> _Index
 
 
 def _is_recap(text: str) -> bool:
-    return parts.without(text, "scratchpad").startswith("<state_snapshot>")
+    return markup.without(text, "scratchpad").startswith("<state_snapshot>")
 
 
-def _entries(session: Session, position: int, message: dict[str, Any]) -> Iterator[Entry]:
-    name, time, kind = message["id"], parts.seconds(message.get("timestamp")), message["type"]
-    content = message.get("content")
-    if isinstance(content, list):
-        content = [part for part in content if not (isinstance(part, dict) and part.get("thought"))]
-    text = parts.text_of(content).strip()
-    if kind == "user":
+def _take(data: bytes, backlog: Backlog) -> None:
+    message = logs.loads(data)
+    backlog.begin(message.get("timestamp"), message["id"])
+    text = markup.text_of([part for part in markup.blocks(message.get("content")) if not part.get("thought")])
+    if message["type"] == "user":
         # `displayContent` is the prompt as typed, before the files that it mentions were pasted in.
-        text = parts.without(parts.text_of(message.get("displayContent")) or text, "hook_context", "loaded_context")
+        text = markup.without(markup.text_of(message.get("displayContent")) or text, "hook_context", "loaded_context")
         if _is_recap(text):
-            yield Entry("recap", name, position, time, parts.inside(text, "state_snapshot"))
+            backlog.add("recap", markup.inside(text, "state_snapshot"))
         elif text.startswith(SHELL_LEAD_IN):
-            yield Entry("command", name, position, time, "!" + text.partition("```sh\n")[2].partition("\n```")[0])
-        elif text and not text.startswith("<session_context>"):
-            yield Entry("human", name, position, time, text)
-    elif kind == "gemini":
-        if thoughts := parts.text_of([thought.get("description") for thought in message.get("thoughts") or ()]):
-            yield Entry("thinking", f"{name}:thinking", position, time, thoughts)
-        if text:
-            yield Entry("assistant", name, position, time, text, final=not message.get("toolCalls"))
-        for index, call in enumerate(message.get("toolCalls") or ()):
-            yield from _tool(call, Entry("tool", f"{name}:{index}", position, time), session.cwd)
-        if used := message.get("tokens"):
-            cached, output = used.get("cached") or 0, (used.get("output") or 0) + (used.get("thoughts") or 0)
-            usage = ModelUsage(
-                model=message.get("model") or "", input=(used.get("input") or 0) - cached, output=output, cached=cached
-            )
-            yield Entry("usage", f"{name}:usage", position, time, usage=usage)
-    elif kind not in ("info", "warning", "error"):
-        yield logs.unknown(session, position, kind)
-
-
-def _tool(record: dict[str, Any], entry: Entry, cwd: str) -> Iterator[Entry]:
-    name, arguments, status = record["name"], dict(record.get("args") or {}), record.get("status")
-    entry.call = call = Call(name, arguments)
-    if name.startswith("mcp_"):
-        call.server, _, call.name = name.removeprefix("mcp_").partition("_")
-    elif name == "run_shell_command":
-        call.command = parts.text_of(arguments.get("command"))
-    if status in ("success", "error", "cancelled"):
-        responses = [part.get("functionResponse", {}).get("response", {}) for part in record.get("result") or ()]
-        output = parts.text_of([response.get("output") or response.get("error") for response in responses])
-        output = parts.inside(output, "untrusted_context") if output.startswith("<untrusted_context>") else output
-        parts.finish(
-            call,
-            output,
-            failed=status != "success" or bool(call.command and re.search(r"(?m)^Exit Code: [1-9]", output)),
+            backlog.add("command", "!" + text.partition("```sh\n")[2].partition("\n```")[0])
+        elif not text.startswith("<session_context>"):
+            backlog.add("human", text)
+    elif message["type"] == "gemini":
+        backlog.add("thinking", markup.text_of([each.get("description") for each in message.get("thoughts") or ()]))
+        backlog.add("assistant", text, final=not message.get("toolCalls"))
+        for record in message.get("toolCalls") or ():
+            _tool(record, backlog)
+        used = logs.counts(message.get("tokens"))
+        backlog.usage(
+            message.get("model"), used["input"] - used["cached"], used["output"] + used["thoughts"], used["cached"]
         )
-    plan = reply = ""
-    if call.state == "ok" and name in ("write_file", "replace"):
-        shown = record["resultDisplay"] if isinstance(record.get("resultDisplay"), dict) else {}
-        path = parts.absolute(shown.get("filePath") or arguments["file_path"], cwd)
+    elif message["type"] not in ("info", "warning", "error"):
+        backlog.unknown(message["type"])
+
+
+def _tool(record: dict[str, Any], backlog: Backlog) -> None:
+    call = tools.call(record["name"], record.get("args"))
+    backlog.call(call)
+    if call.name.startswith("mcp_"):
+        call.server, _, call.name = call.name.removeprefix("mcp_").partition("_")
+    if record.get("status") in ("success", "error", "cancelled"):
+        responses = [
+            part.get("functionResponse", {}).get("response", {}) for part in markup.blocks(record.get("result"))
+        ]
+        output = markup.text_of([response.get("output") or response.get("error") for response in responses])
+        output = markup.inside(output, "untrusted_context") if output.startswith("<untrusted_context>") else output
+        failed = record["status"] != "success" or bool(call.command and re.search(r"(?m)^Exit Code: [1-9]", output))
+        tools.finish(call, output, backlog.session.cwd, failed=failed)
+    if call.edits:
+        shown = logs.mapping(record.get("resultDisplay"))
+        path = diffs.absolute(shown.get("filePath") or call.edits[0].path, backlog.session.cwd)
         if PLAN_FILE.search(path):
-            plan = shown.get("newContent") or arguments.get("content", "")
-        else:
-            call.edits = [_edit(path, arguments, shown)]
-    elif call.state == "ok" and name == "write_todos":
-        plan = parts.steps(todo["description"] for todo in arguments["todos"])
-    elif name == "complete_task":
-        result = arguments.get("result", arguments)
-        reply = parts.text_of(list(result.values()) if isinstance(result, dict) else result)
-    yield entry
-    if plan or reply:
-        yield Entry(
-            "plan" if plan else "assistant",
-            f"{entry.id}:text",
-            entry.position,
-            entry.time,
-            plan or reply,
-            final=not plan,
+            call.edits = []
+            backlog.add("plan", shown.get("newContent") or call.arguments.get("content", ""))
+        elif shown.get("isNewFile"):
+            call.edits = [Edit(path, call.edits[0].added)]
+        elif shown.get("fileDiff"):
+            call.edits = [diffs.from_unified(path, shown["fileDiff"])]
+    elif call.name == "complete_task":
+        result = call.arguments.get("result", call.arguments)
+        backlog.add(
+            "assistant", markup.text_of(list(result.values()) if isinstance(result, dict) else result), final=True
         )
-
-
-def _edit(path: str, arguments: dict[str, Any], shown: dict[str, Any]) -> Edit:
-    if "content" in arguments and (shown.get("isNewFile") or not shown.get("fileDiff")):
-        return Edit(path, arguments["content"], whole=not shown.get("isNewFile"))
-    if shown.get("fileDiff"):
-        return parts.diff_edit(path, shown["fileDiff"])
-    return Edit(path, arguments.get("new_string", ""), arguments.get("old_string", ""))
+    else:
+        backlog.add("plan", tools.plan(call))

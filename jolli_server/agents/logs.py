@@ -2,75 +2,21 @@
 
 import io
 import json
+import os
 import sys
-from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any, TypeVar
 
 import msgspec
 
-from jolli_server.agents.base import Entry, Session
-
 T = TypeVar("T")
 
-MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 """What taking apart a record of an unexpected shape raises."""
-PATIENCE = 16 << 20
-"""How many bytes of log an entry may wait for the record that completes it. This bounds memory."""
 NULL = msgspec.Raw(b"null")
 ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
-
-
-class Backlog:
-    """Entries in order, without empty ones. A held entry keeps those behind it waiting until it is settled."""
-
-    def __init__(self) -> None:
-        self._queue: OrderedDict[int, tuple[Entry, str | None]] = OrderedDict()
-        self._held: dict[str, Entry] = {}
-
-    def add(self, entry: Entry) -> None:
-        self._queue[id(entry)] = entry, None
-
-    def hold(self, key: str, entry: Entry) -> None:
-        """Add an entry that a later record will complete. It replaces the one held under the same key."""
-        self.drop(key)
-        self._queue[id(entry)] = entry, key
-        self._held[key] = entry
-
-    def release(self, key: str) -> Entry | None:
-        return self._held.pop(key, None)
-
-    def drop(self, key: str) -> None:
-        if entry := self._held.pop(key, None):
-            del self._queue[id(entry)]
-
-    def ready(self, position: float) -> Iterator[Entry]:
-        while self._queue:
-            entry, key = next(iter(self._queue.values()))
-            if key is not None and self._held.get(key) is entry:
-                if position - entry.position < PATIENCE:
-                    return
-                del self._held[key]
-            del self._queue[id(entry)]
-            if entry.text or entry.call or entry.usage:
-                yield entry
-
-
-def stream(session: Session, position: int, take: Callable[[bytes, int, Backlog], None]) -> Iterator[Entry]:
-    """The entries that `take` makes of each line and its byte offset."""
-    backlog = Backlog()
-    for offset, line in lines(session.path, position):
-        yield from backlog.ready(offset)
-        try:
-            take(line, offset, backlog)
-        except MISSHAPEN:
-            backlog.add(unknown(session, offset))
-    yield from backlog.ready(float("inf"))
-
-
-def unknown(session: Session, position: int, kind: object = "unreadable record") -> Entry:
-    return Entry("unknown", f"{session.id}:unknown:{position}", position, 0, str(kind)[:80] or "untyped record")
 
 
 def lines(path: str, position: int = 0) -> Iterator[tuple[int, bytes]]:
@@ -78,7 +24,7 @@ def lines(path: str, position: int = 0) -> Iterator[tuple[int, bytes]]:
     with opened(path) as file:
         file.seek(position)
         for line in file:
-            if not line.isspace() and (line.endswith(b"\n") or _is_json(line)):
+            if not line.isspace() and (line.endswith(b"\n") or mapping(line)):
                 yield position, line
             position += len(line)
 
@@ -115,8 +61,31 @@ def loads(data: bytes | str | msgspec.Raw) -> Any:
     return decode(data, ANY)
 
 
-def _is_json(line: bytes) -> bool:
+def load(path: str | os.PathLike[str]) -> Any:
+    with open(path, "rb") as file:
+        return loads(file.read())
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """An object that may have been stored as JSON text. Anything else counts as empty."""
+    if isinstance(value, str | bytes):
+        with suppress(*MISSHAPEN):
+            value = loads(value)
+    return value if isinstance(value, dict) else {}
+
+
+def counts(value: object) -> Counter[str]:
+    """An object's whole numbers. One that is missing or null is 0."""
+    return Counter({name: count for name, count in mapping(value).items() if isinstance(count, int)})
+
+
+def listed(path: str | os.PathLike[str], key: str = "") -> list[Any]:
+    """The list that a JSON file is, or has under a key."""
     try:
-        return isinstance(loads(line), dict)
-    except MISSHAPEN:
-        return False
+        document = load(path)
+        items = document.get(key, []) if key else document
+        if not isinstance(items, list):
+            raise TypeError("expected a list")
+    except MISSHAPEN as error:
+        raise ValueError(f"{os.fspath(path)} is not in the expected format: {error}") from error
+    return items

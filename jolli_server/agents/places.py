@@ -1,10 +1,11 @@
 """Finding agents' files, and describing them as sessions."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from jolli_server.agents.base import Session
+from jolli_server.agents.base import Scope, Session
 from jolli_server.agents.logs import MISSHAPEN
 
 T = TypeVar("T")
@@ -37,6 +38,31 @@ def readable(candidates: Iterable[T], describe: Callable[[T], Session | None]) -
             continue
         if session:
             yield session
+
+
+def gathered(stores: Iterable[Iterable[Session]]) -> Iterator[Session]:
+    """The sessions of several stores, once each. A store that cannot be read fails only after the rest are out."""
+    seen: set[str] = set()
+    failure = None
+    for store in stores:
+        try:
+            for session in store:
+                if session.id not in seen:
+                    seen.add(session.id)
+                    yield session
+        except (OSError, ValueError, sqlite3.Error) as error:
+            failure = error
+    if failure:
+        raise failure
+
+
+def in_file(agent: str, scope: Scope, name: str, path: str, cwd: Callable[[], str], parent: str = "") -> Session | None:
+    """The session that a file holds, if it is wanted. Where it ran is looked up only if the file is recent."""
+    updated, stamp = changed(path)
+    if updated < scope.since:
+        return None
+    session = Session(agent, name, path, cwd(), updated, stamp, parent)
+    return session if scope.wants(session.cwd, name, parent) else None
 
 
 def changed(path: str | os.PathLike[str]) -> tuple[float, str]:

@@ -1,0 +1,142 @@
+"""What every reader promises, on every store."""
+
+import json
+import os
+import random
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from agents.stores import AGENTS, STORES, calls, install, resumable, said, scope
+from jolli_server.settings import Settings
+
+
+@pytest.fixture(params=STORES)
+def store(request, tmp_path):
+    agent, expected = install(request.param, tmp_path)
+    found = {session.id: session for session in agent.sessions(scope(tmp_path, expected["cwd"]))}
+    return agent, expected, found.pop(expected["session_id"]), list(found.values())
+
+
+def edited(found, cwd):
+    return sorted({os.path.relpath(edit.path, cwd) for call in calls(found) for edit in call.edits})
+
+
+def test_every_source_has_a_store_and_a_switch(tmp_path):
+    assert {install(name, tmp_path / name)[0].NAME for name in STORES} == AGENTS.keys()
+    assert all(getattr(Settings(), agent.SWITCH) is True for agent in AGENTS.values())
+
+
+@pytest.mark.parametrize("agent", AGENTS.values(), ids=AGENTS)
+def test_an_empty_home_has_nothing(agent, tmp_path):
+    assert not agent.detected({"HOME": str(tmp_path)})
+    assert list(agent.sessions(scope(tmp_path))) == []
+
+
+def test_expected_values(store, tmp_path):
+    agent, expected, session, children = store
+    found = resumable(agent, session)
+    assert agent.detected({"HOME": str(tmp_path)})
+    assert (session.agent, session.cwd, session.parent) == (agent.NAME, expected["cwd"], "")
+    actual = {
+        "human_prompts": said(found, "human"),
+        "assistant_replies": said(found, "assistant"),
+        "thinking": said(found, "thinking"),
+        "slash_commands": said(found, "command"),
+        "plan": "".join(said(found, "plan")),
+        "plan_steps": [line.removeprefix("- ") for plan in said(found, "plan") for line in plan.splitlines()],
+        "shell_commands": [call.command for call in calls(found) if call.command],
+        "mcp_calls": [{"server": c.server, "tool": c.name, "arguments": c.arguments} for c in calls(found) if c.server],
+        "subagents": [
+            {"prompt": said(own, "human")[0], "reply": said(own, "assistant")[0], "files_edited": edited(own, "/")}
+            for own in (resumable(agent, child) for child in children if child.parent == session.id)
+        ],
+    }
+    shared = actual.keys() & expected.keys()
+    assert {key: actual[key] for key in shared} == {key: expected[key] for key in shared}
+    assert len(children) == len(actual["subagents"])
+    assert edited(found, expected["cwd"]) == sorted(expected["files_edited"])
+    assert expected.get("compaction_summary", "") in "".join(said(found, "recap"))
+    shown = repr([entry for entry in found if entry.role != "thinking"])
+    assert [noise for noise in expected.get("must_not_appear", ()) if noise in shown] == []
+    assert said(found, "unknown") == []
+    assert len({entry.id for entry in found}) == len(found)
+
+
+def test_a_finished_turn_has_one_final_reply(store):
+    agent, expected, session, _ = store
+    found = list(agent.read(session))
+    unfinished = any("post-commit hook" in note for note in expected.get("notes", ()))
+    assert sum(entry.final for entry in found) == len(expected["human_prompts"]) - unfinished
+    assert unfinished or "running" not in {call.state for call in calls(found)}
+
+
+def test_scope(store, tmp_path):
+    agent, expected, session, _ = store
+
+    def finds(root, **more):
+        return session.id in {each.id for each in agent.sessions(scope(tmp_path, root, **more))}
+
+    assert finds(f"{expected['cwd']}/packages/web")
+    assert finds(expected["cwd"], since=session.updated - 1e8)
+    assert not finds(expected["cwd"], since=4e9)
+    assert not finds(f"{expected['cwd']}-two")
+    if agent.SESSION_VARIABLES and agent.NAME != "cursor-cli":
+        assert finds(os.path.dirname(expected["cwd"]))
+    if agent.SESSION_VARIABLES:
+        assert finds("/elsewhere", ids=[session.id])
+
+
+def test_a_store_cut_short_anywhere(store):
+    """A log yields what is whole. A document or database may instead fail in one of the promised ways."""
+    agent, _, session, _ = store
+    path, prompts = Path(session.path), said(agent.read(session), "human")
+    data = path.read_bytes()
+    for size in [0, *random.Random(1).sample(range(len(data)), 25)]:
+        path.write_bytes(data[:size])
+        try:
+            found = resumable(agent, session)
+        except (ValueError, sqlite3.Error):
+            assert path.suffix != ".jsonl"
+            continue
+        if path.suffix == ".jsonl":
+            assert said(found, "unknown") == []
+            assert said(found, "human") == prompts[: len(said(found, "human"))]
+
+
+def test_values_of_the_wrong_shape_never_stop_a_read(store, tmp_path):
+    agent, expected, session, _ = store
+    path, chance = Path(session.path), random.Random(2)
+    if path.suffix not in (".json", ".jsonl"):
+        return
+
+    def spoil(value, depth=0):
+        if depth > 1 and chance.random() < 0.04:
+            return chance.choice([None, 7, "text", [], {}, [None], True])
+        if isinstance(value, dict):
+            return {key: spoil(inner, depth + 1) for key, inner in value.items()}
+        return [spoil(inner, depth + 1) for inner in value] if isinstance(value, list) else value
+
+    rows = [
+        json.loads(row) for row in (path.read_bytes().splitlines() if path.suffix == ".jsonl" else [path.read_bytes()])
+    ]
+    for _ in range(20):
+        path.write_text("".join(json.dumps(spoil(row)) + "\n" for row in rows))
+        list(agent.sessions(scope(tmp_path, expected["cwd"])))
+        found = list(agent.read(session))
+        assert all(isinstance(entry.text, str) and isinstance(entry.id, str) for entry in found)
+        assert all(isinstance(text, str) for c in calls(found) for text in (c.name, c.command, c.output))
+        assert all(isinstance(e.added + e.removed + e.path, str) for c in calls(found) for e in c.edits)
+
+
+def test_a_corrupt_line_is_reported_and_the_rest_is_read(store, tmp_path):
+    agent, expected, session, _ = store
+    path = Path(session.path)
+    if path.suffix == ".jsonl":
+        first, rest = path.read_bytes().split(b"\n", 1)
+        path.write_bytes(first + b'\n{"secret": \xff\n' + rest)
+        found = resumable(agent, session)
+        assert said(found, "unknown") == ["unreadable record"]
+        assert said(found, "assistant") == expected["assistant_replies"]
+        assert session.stamp not in {each.stamp for each in agent.sessions(scope(tmp_path, expected["cwd"]))}
