@@ -335,3 +335,12 @@ def test_locations_on_each_system(launcher, platform, editor, devin):
     found = table.hosts({"HOME": "/h", "APPDATA": "/roaming"}, launcher, platform)
     places = {str(item.places[0]) for host in found for item in host.items}
     assert {f"{editor}/User/mcp.json", f"{devin}/mcp_config.json", "/h/.config/opencode/opencode.json"} <= places
+
+
+def test_the_manual_names_every_file(launcher):
+    manual = (Path(__file__).parents[1] / "docs/hosts.md").read_text()
+    for host in table.hosts({"HOME": "/h"}, launcher, "linux"):
+        for item in host.items:
+            for place in item.places:
+                path = str(place.parents[1] if item.kind == "skills" else place).replace("/h/", "~/")
+                assert f"`{path}`" in manual or "/User/" in path or path.endswith("devin/config.json")

@@ -127,7 +127,7 @@ def _place(repo: Repo, host: Host, item: Item, book: disk.Ledger | None) -> Host
             return replace(state, installed=True, hint=f"{path} already has {what}, which was left as it is.")
         except _UNREADABLE as error:
             return replace(state, problem=f"{path} was left alone: {error}. Correct it, then run `jolli enable`.")
-    problem = f"{', and '.join(refusals)}, so nothing was added. Add the entry by hand, as docs/hosts.md shows."
+    problem = f"{', and '.join(refusals)}, so nothing was added. Add it yourself: see docs/hosts.md."
     return replace(_state(host, item, repo.root / item.places[0]), problem=problem)
 
 

@@ -81,11 +81,12 @@ def hosts(env: Env, launcher: Path, platform: str = sys.platform) -> list[Host]:
         *shared(),
     ]
     # Gemini loads no project file when started in a subfolder, and its shell tool turns git's hooks off.
+    # Skills stay in the work tree: it warns at every start about one that is in both scopes.
     gemini_files = gemini / "settings.json", Path(".gemini/settings.json")
     gemini_items = [
         hooks([Hook("AfterAgent", "nudge"), Hook("AfterTool", "nudge", "run_shell_command")], *gemini_files),
         mcp(*gemini_files),
-        *skills(gemini / "skills", Path(".agents/skills")),
+        *shared(),
     ]
     cursor_items = [
         mcp(Path(".cursor/mcp.json"), user / ".cursor/mcp.json", hint="Switch jollimemory on in Cursor's settings."),
