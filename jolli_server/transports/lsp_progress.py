@@ -5,6 +5,7 @@ import uuid
 from concurrent.futures import Future
 from typing import Any
 
+from lsprotocol.types import PROGRESS, WINDOW_WORK_DONE_PROGRESS_CREATE
 from pygls.protocol import JsonRPCProtocol
 
 _PAUSE = 0.05
@@ -30,7 +31,7 @@ class WorkDone:
             self._latest["percentage"] = max(0, min(100, int(100 * done / total)))
         if self._must_create:
             self._must_create = False
-            asked = self._protocol.send_request("window/workDoneProgress/create", {"token": self.token})
+            asked = self._protocol.send_request(WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": self.token})
             asked.add_done_callback(self._created)
         if not self._pausing:
             self._flush()
@@ -54,4 +55,4 @@ class WorkDone:
             self._send({"kind": "end"})
 
     def _send(self, value: dict[str, Any]) -> None:
-        self._protocol.notify("$/progress", {"token": self.token, "value": value})
+        self._protocol.notify(PROGRESS, {"token": self.token, "value": value})
