@@ -91,9 +91,8 @@ def json_without_ours(text: str, keep: list[Keys]) -> str:
     if not _OURS.search(text):
         return text
     text = _without_hooks(text, _OURS, keep)
-    for key in _SERVER_KEYS:
-        servers = jsonc.parse(text).get(key)
-        if isinstance(servers, dict) and _OURS.search(str(servers.get(NAME))):
+    for key, servers in jsonc.parse(text).items():
+        if key in _SERVER_KEYS and isinstance(servers, dict) and _OURS.search(str(servers.get(NAME))):
             text = _prune(text, [key, NAME], keep)
     return text
 
@@ -149,14 +148,13 @@ def _without_hooks(text: str, owner: re.Pattern[str], keep: list[Keys]) -> str:
 
 
 def _prune(text: str, keys: Keys, keep: list[Keys]) -> str:
-    """Remove a value, and the containers that held nothing else."""
-    while True:
-        text, keys = jsonc_edit.remove(text, keys), keys[:-1]
-        parent: Any = jsonc.parse(text)
-        for key in keys:
-            parent = parent[key]
-        if parent or not keys or keys in keep:
-            return text
+    """Remove a value, and the containers that hold nothing else."""
+    containers: list[Any] = [jsonc.parse(text)]
+    for key in keys[:-1]:
+        containers.append(containers[-1][key])
+    while len(keys) > 1 and len(containers.pop()) == 1 and keys[:-1] not in keep:
+        keys = keys[:-1]
+    return jsonc_edit.remove(text, keys)
 
 
 def _toml(text: str) -> dict[str, Any] | None:

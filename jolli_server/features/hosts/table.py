@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from jolli_server.agents.editors import FAMILY
 from jolli_server.context import Env, home
 from jolli_server.features.hosts.entries import Entry, Hook, Hooks, Server, TomlServer
 from jolli_server.features.hosts.skills import NAMES, Skill
@@ -120,7 +121,7 @@ def hosts(env: Env, launcher: Path, platform: str = sys.platform) -> list[Host]:
         ),
         Host("kimi", "Kimi Code", "kimi_enabled", kimi.is_dir(), kimi_items),
     ]
-    for editor in ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"):
+    for editor in FAMILY:
         profile = apps / editor / "User"
         storage = profile / "globalStorage/saoudrizwan.claude-dev"
         items = [mcp(storage / "settings/cline_mcp_settings.json"), *shared()]
