@@ -1,5 +1,6 @@
 """Antigravity: a log of steps for each conversation. Where it ran is recorded elsewhere, if at all."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -98,10 +99,12 @@ def _take(line: bytes, backlog: Backlog) -> None:
         backlog.add("thinking", markup.text_of(step.get("thinking")))
         backlog.add("assistant", text, final=not step.get("tool_calls"))
         for index, request in enumerate(step.get("tool_calls") or ()):
-            backlog.call(tools.call(request["name"], _arguments(request, backlog.session.path)), str(index))
+            started = tools.call(request["name"], _arguments(request, backlog.session.path))
+            backlog.call(started, str(index), plan_file=f"brain{os.sep}{backlog.session.id}" in tools.target(started))
         backlog.usage("", step.get("input_tokens"), step.get("output_tokens"), step.get("cache_read_tokens"))
     elif kind == "CHECKPOINT":
         backlog.add("recap", text)
-    elif not NOTES.fullmatch(kind) and (call := backlog.answered(next(iter(backlog.held), ""))):
+    elif not NOTES.fullmatch(kind) and (call := backlog.answered(key := next(iter(backlog.held), ""))):
         failed = kind == "ERROR_MESSAGE" or step.get("status") in ("ERROR", "CANCELED")
         tools.finish(call, text, backlog.session.cwd, failed=failed)
+        backlog.settle(key, call)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import TypeVar
 
+from jolli_server.agents import tools
 from jolli_server.agents.base import Call, Entry, Role, Session
 from jolli_server.agents.logs import MISSHAPEN
 from jolli_server.records import ModelUsage
@@ -75,10 +76,20 @@ class Backlog:
         self.queue[id(entry)] = entry, hold
         return entry
 
-    def call(self, call: Call, hold: str | None = None) -> Entry:
+    def call(self, call: Call, hold: str | None = None, *, plan_file: bool = False) -> Entry:
+        """A call, and the plan that it proposes. If it writes to a `plan_file`, `settle` fills that plan in."""
         entry = self.add("tool", hold=hold)
         entry.call = call
+        if plan_file and tools.writes(call):
+            self.add("plan", hold=f"plan:{hold}")
+        elif plan := tools.plan(call):
+            self.add("plan", plan)
         return entry
+
+    def settle(self, key: str, call: Call, original: str = "") -> None:
+        """A finished call's change to a plan file is a plan, not an edit."""
+        if (plan := self.release(f"plan:{key}")) and call.edits:
+            plan.text, call.edits = tools.content_after(call, original), []
 
     def usage(
         self, model: object, fresh: int | None, output: int | None, cached: int | None, hold: str | None = None

@@ -143,7 +143,8 @@ class _Reader:
             # This can reach the file well before the response that asked for the call, which then takes its place.
             if (key := row.tool_use_id) not in self.requested:
                 backlog.begin(row.timestamp)
-                backlog.call(tools.call(row.name, logs.loads(row.input)), f"started:{key}").id = self.unique(key)
+                entry = backlog.add("tool", hold=f"started:{key}")
+                entry.id, entry.call = self.unique(key), tools.call(row.name, logs.loads(row.input))
         elif not BOOKKEEPING.fullmatch(row.type):
             backlog.unknown(row.type)
 
@@ -161,11 +162,8 @@ class _Reader:
                 key, call = block["id"], tools.call(block["name"], block["input"])
                 self.requested.add(key)
                 backlog.drop(f"started:{key}")
-                backlog.call(call, key).id = self.unique(key)
-                if tools.writes(call) and (row.names_plan_file or tools.target(call).startswith(self.plans)):
-                    backlog.add("plan", hold=f"plan:{key}")
-                elif plan := tools.plan(call):
-                    backlog.add("plan", plan)
+                planning = bool(row.names_plan_file) or tools.target(call).startswith(self.plans)
+                backlog.call(call, key, plan_file=planning).id = self.unique(key)
         if used := message.usage:
             # Each row of a response repeats its usage. Keeping the last gives one answer wherever a read starts.
             response = f"{self.unique(message.id or str(backlog.position))}:usage"
@@ -192,20 +190,16 @@ class _Reader:
     def result(self, row: _Row, block: dict[str, Any], backlog: Backlog) -> None:
         key = block["tool_use_id"]
         backlog.drop(f"started:{key}")
-        call, plan = backlog.answered(key), backlog.release(f"plan:{key}")
-        if not call:
+        if not (call := backlog.answered(key)):
             return
         output = markup.text_of(block.get("content"))
         tools.finish(call, output, row.cwd or self.session.cwd, failed=bool(block.get("is_error")))
-        if not call.edits:
-            return
         # A sub-agent's log has no structured results, which leaves what the arguments say.
-        result = logs.mapping(bytes(row.tool_use_result))
-        if plan:
-            plan.text, call.edits = _content_after(call.arguments, result), []
-        elif patch := result.get("structuredPatch"):
+        result = logs.mapping(bytes(row.tool_use_result)) if call.edits else {}
+        backlog.settle(key, call, result.get("originalFile") or "")
+        if call.edits and (patch := result.get("structuredPatch")):
             call.edits = [diffs.from_lines(call.edits[0].path, [line for hunk in patch for line in hunk["lines"]])]
-        elif result.get("type") == "create":
+        elif call.edits and result.get("type") == "create":
             call.edits[0].whole = False
 
     def unique(self, key: str) -> str:
@@ -226,11 +220,3 @@ def _typed(text: str, backlog: Backlog) -> None:
         backlog.add("command", "!" + markup.inside(text, "bash-input"))
     elif not text.startswith(INJECTED):
         backlog.add("human", text)
-
-
-def _content_after(arguments: dict[str, Any], result: dict[str, Any]) -> str:
-    text: str = arguments.get("content") or result.get("originalFile") or ""
-    for change in arguments.get("edits") or [arguments]:
-        if change.get("old_string"):
-            text = text.replace(change["old_string"], change["new_string"], -1 if change.get("replace_all") else 1)
-    return text

@@ -1,5 +1,6 @@
 """GitHub Copilot CLI: an append-only event log for each session, and a database that repeats some of it."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -78,11 +79,17 @@ def _take(line: bytes, backlog: Backlog) -> None:
     elif event.type == "tool.execution_start":
         data = logs.loads(event.data)
         name, server = data.get("mcpToolName") or data["toolName"], data.get("mcpServerName") or ""
-        backlog.call(tools.call(name, data.get("arguments"), server), data["toolCallId"])
+        started = tools.call(name, data.get("arguments"), server)
+        backlog.call(
+            started,
+            data["toolCallId"],
+            plan_file=tools.target(started).endswith(f"{backlog.session.id}{os.sep}plan.md"),
+        )
     elif event.type == "tool.execution_complete":
         data = logs.loads(event.data)
         if call := backlog.answered(data["toolCallId"]):
             _finish(call, data, backlog.session.cwd)
+            backlog.settle(data["toolCallId"], call)
     elif event.type == "session.usage_record":
         used = logs.loads(event.data)["usage"]
         tokens = logs.counts(used)

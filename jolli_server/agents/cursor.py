@@ -109,8 +109,7 @@ def _take(bubble: dict[str, Any], chat: dict[str, Any], final: bool, backlog: Ba
         backlog.add("thinking", (bubble.get("thinking") or {}).get("text") or "")
         backlog.add("assistant", bubble.get("text") or "", final=final)
         if (tool := bubble.get("toolFormerData")) and tool.get("name"):
-            backlog.call(call := _call(tool, backlog.session.cwd))
-            backlog.add("plan", tools.plan(call))
+            backlog.call(_call(tool, backlog.session.cwd))
         used = logs.counts(bubble.get("tokenCount"))
         backlog.usage((chat.get("modelConfig") or {}).get("modelName"), used["inputTokens"], used["outputTokens"], 0)
     else:

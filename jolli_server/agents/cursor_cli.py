@@ -95,7 +95,6 @@ def _take(line: bytes, backlog: Backlog) -> None:
             # No result is ever written, so a call has to be taken as done.
             backlog.call(call := tools.call(use["name"], use.get("input")))
             tools.finish(call, "", backlog.session.cwd)
-            backlog.add("plan", tools.plan(call))
     elif row.get("type") != "turn_ended":
         backlog.unknown(row.get("type") or row.get("role"))
 

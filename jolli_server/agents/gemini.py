@@ -21,6 +21,8 @@ SWITCH = "gemini_enabled"
 SESSION_VARIABLES: tuple[str, ...] = ()
 
 SHELL_LEAD_IN = "I ran the following shell command:"
+CANNED_REPLY = "Got it. Thanks for the additional context!"
+TICK = re.compile(rb'{"\$set":{"lastUpdated":"[^"]*"}}')
 PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/]tmp[\\/].*[\\/]plans[\\/]")
 
 
@@ -114,26 +116,31 @@ def _log(path: str, position: int) -> Iterator[tuple[int, bytes]]:
 def _index(path: str, position: int) -> _Index:
     """Replay the log. Patches are ignored: they only restate messages, or drop the history that we want."""
     index: _Index = {}
-    copying, began = False, ""
+    copying, answered, began = False, False, ""
     for offset, data in logs.lines(path, position):
+        if TICK.match(data):
+            continue
         try:
             line = logs.decode(data, _LINE)
+            recap = line.is_recap()
             listed = line.changes.messages if line.changes else None
             began = began or line.timestamp
-            if position and (line.rewind or listed is not None or "" < line.timestamp < began):
-                return _index(path, 0)  # It refers to messages from before `position`.
+            if position and (recap or line.rewind or listed is not None or "" < line.timestamp < began):
+                return _index(path, 0)  # Its meaning depends on messages from before `position`.
             if line.id:
                 place, version = index.get(line.id, (offset, None if copying else offset))
                 index[line.id] = place, None if version is None else offset
                 # Compression writes its recap, then the recent turns again under new ids, then a patch.
-                copying = copying or line.is_recap()
+                # In a log that was rewritten from a recap onwards, those are the only versions.
+                copying = copying or (recap and answered)
+                answered = answered or line.type == "gemini"
             elif line.patch != logs.NULL:
                 copying = False
             elif line.rewind:
                 while line.rewind in index:
                     index.popitem()
             elif listed is not None:
-                index, copying = _replaced(index, listed, offset), False
+                index, copying, answered = _replaced(index, listed, offset), False, bool(listed)
             elif not line.changes and not line.session:
                 index[str(offset)] = offset, offset
         except logs.MISSHAPEN:
@@ -157,8 +164,12 @@ def _is_recap(text: str) -> bool:
 
 def _take(data: bytes, backlog: Backlog) -> None:
     message = logs.loads(data)
+    text = message.get("content")
+    if not isinstance(text, str):
+        text = markup.text_of([part for part in markup.blocks(text) if "text" in part and not part.get("thought")])
+    if message["type"] == "user" and not text:
+        return
     backlog.begin(message.get("timestamp"), message["id"])
-    text = markup.text_of([part for part in markup.blocks(message.get("content")) if not part.get("thought")])
     if message["type"] == "user":
         # `displayContent` is the prompt as typed, before the files that it mentions were pasted in.
         text = markup.without(markup.text_of(message.get("displayContent")) or text, "hook_context", "loaded_context")
@@ -169,8 +180,10 @@ def _take(data: bytes, backlog: Backlog) -> None:
         elif not text.startswith("<session_context>"):
             backlog.add("human", text)
     elif message["type"] == "gemini":
-        backlog.add("thinking", markup.text_of([each.get("description") for each in message.get("thoughts") or ()]))
-        backlog.add("assistant", text, final=not message.get("toolCalls"))
+        if thoughts := message.get("thoughts"):
+            backlog.add("thinking", markup.text_of([thought.get("description") for thought in thoughts]))
+        if text and text != CANNED_REPLY:
+            backlog.add("assistant", text, final=not message.get("toolCalls"))
         for record in message.get("toolCalls") or ():
             _tool(record, backlog)
         used = logs.counts(message.get("tokens"))
@@ -183,9 +196,9 @@ def _take(data: bytes, backlog: Backlog) -> None:
 
 def _tool(record: dict[str, Any], backlog: Backlog) -> None:
     call = tools.call(record["name"], record.get("args"))
-    backlog.call(call)
     if call.name.startswith("mcp_"):
         call.server, _, call.name = call.name.removeprefix("mcp_").partition("_")
+    backlog.call(call)
     if record.get("status") in ("success", "error", "cancelled"):
         responses = [
             part.get("functionResponse", {}).get("response", {}) for part in markup.blocks(record.get("result"))
@@ -209,5 +222,3 @@ def _tool(record: dict[str, Any], backlog: Backlog) -> None:
         backlog.add(
             "assistant", markup.text_of(list(result.values()) if isinstance(result, dict) else result), final=True
         )
-    else:
-        backlog.add("plan", tools.plan(call))

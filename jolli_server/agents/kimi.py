@@ -18,9 +18,11 @@ SWITCH = "kimi_enabled"
 SESSION_VARIABLES: tuple[str, ...] = ("KIMI_CODE_SESSION_ID",)
 
 BOOKKEEPING = re.compile(
-    r"metadata|(environment|mcp|changeNotifier|profile|permission|plugin|tools|tool_select|llm|usage|file_history|turn"
-    r"|prompt|context|config|plan_mode|full_compaction|micro_compaction|task|goal|cron|subagent|token_counting)\..*"
+    r"metadata|forked|(auto_review|changeNotifier|config|context|cron|environment|file_history|full_compaction|goal"
+    r"|interaction|interruptionReminder|llm|mcp|permission|plan|\w+_mode|plugin|profile|prompt|subagent|task"
+    r"|tool_select|tools|turn|usage)\..*"
 )
+PLAN_FILE = re.compile(r"[\\/]session_[^\\/]+[\\/]agents[\\/][^\\/]+[\\/]plans[\\/]")
 
 
 def detected(env: Env) -> bool:
@@ -67,13 +69,16 @@ def _take(line: bytes, backlog: Backlog) -> None:
         backlog.begin(row.time, row.event.get("uuid"))
         _event(row.event, backlog)
     elif row.type in ("turn.prompt", "turn.steer"):
-        kind = (row.origin or {}).get("kind", "user")
-        if kind == "user" or (backlog.session.parent and kind == "system_trigger"):
-            backlog.begin(row.time)
+        origin = row.origin or {"kind": "user"}
+        backlog.begin(row.time)
+        if origin["kind"] == "user" or origin.get("name") == "subagent":
             backlog.add("human", markup.text_of(row.input))
+        elif origin["kind"] == "skill_activation" and origin.get("trigger") == "user-slash":
+            backlog.add("command", f"/{origin['skillName']}")
+            backlog.add("human", origin.get("skillArgs") or "")
     elif row.type == "context.apply_compaction":
         backlog.begin(row.time)
-        backlog.add("recap", markup.text_of(row.summary))
+        backlog.add("recap", markup.text_of(row.summary["content"] if isinstance(row.summary, dict) else row.summary))
     elif not BOOKKEEPING.fullmatch(row.type):
         backlog.unknown(row.type)
 
@@ -90,12 +95,12 @@ def _event(event: dict[str, Any], backlog: Backlog) -> None:
             backlog.add("thinking", part["think"])
     elif kind == "tool.call":
         call = tools.call(event["name"], event.get("args"))
-        backlog.call(call, event["toolCallId"])
-        backlog.add("plan", tools.plan(call) or (event.get("display") or {}).get("plan", ""))
+        backlog.call(call, event["toolCallId"], plan_file=bool(PLAN_FILE.search(tools.target(call))))
     elif kind == "tool.result":
         if answered := backlog.answered(event["toolCallId"]):
             result = event["result"]
             tools.finish(answered, result.get("output"), backlog.session.cwd, failed=bool(result.get("isError")))
+            backlog.settle(event["toolCallId"], answered)
     elif kind == "step.end":
         if reply := backlog.release("reply"):
             reply.final = event.get("finishReason") != "tool_use"

@@ -14,7 +14,9 @@ def blocks(content: Any) -> list[dict[str, Any]]:
 def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
-    return "\n".join(text for block in blocks(content) if (text := block.get("text")) and isinstance(text, str))
+    if not content:
+        return ""
+    return "\n".join([text for block in blocks(content) if (text := block.get("text")) and isinstance(text, str)])
 
 
 def without(text: str, *tags: str) -> str:

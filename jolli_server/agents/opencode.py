@@ -78,7 +78,6 @@ def _take(database: sqlite3.Connection, row: tuple[str, int], backlog: Backlog) 
         elif kind == "tool":
             calls.append(call := _call(part, backlog.session.cwd))
             backlog.call(call)
-            backlog.add("plan", tools.plan(call))
         elif kind == "patch":
             # It lists whatever changed during the step, the person's own edits too, so only a command gets credit.
             known = {edit.path for call in calls for edit in call.edits}

@@ -59,6 +59,15 @@ def target(call: Call) -> str:
     return markup.text_of(_first(call.arguments, PATH))
 
 
+def content_after(call: Call, original: str) -> str:
+    """A file's content once a call has written to it."""
+    text = markup.text_of(_first(call.arguments, CONTENT)) or original
+    for change in markup.blocks(_first(call.arguments, CHANGES)) or [call.arguments]:
+        if old := _first(change, OLD):
+            text = text.replace(old, _first(change, NEW) or "", -1 if change.get("replace_all") else 1)
+    return text
+
+
 def plan(call: Call) -> str:
     """The plan that a call proposes, if any."""
     if call.server or call.name.lower() not in PLANNERS:
