@@ -9,8 +9,9 @@ from jolli_server.errors import BadInput
 
 # An unclosed string or comment is taken whole and left for the parser to refuse. Retrying inside it is quadratic.
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/|\A\ufeff", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])")
+# Group 1 is what stays. It takes whole runs, because a call to `_spaces` for each string is several times slower.
+_COMMENT = re.compile(rf'\A\ufeff|((?:[^"/]++|{_STRING})++|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_TRAILING_COMMA = re.compile(rf'((?:[^",{{\[]++|{_STRING}|[{{\[]\s*+,?|,(?!\s*+[}}\]]))++)|,')
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -112,7 +112,7 @@ class _Source:
         """The new member goes after the last comment, which may be about the member before."""
         text, last = self.text, parent.members[-1] if parent.members else None
         at = len(text[: parent.close].rstrip(" \t\r\n"))
-        if self.in_line_comment(at):
+        if _ends_in_line_comment(text[:at]):
             at += len(re.split(r"[\r\n]", text[at:], maxsplit=1)[0])
         outer, space = self.indent(parent.start), text[at : parent.close]
         bare = at == parent.start + 1
@@ -137,8 +137,7 @@ class _Source:
             before = text[:comma] + text[comma + 1 : member.start]
         following = after.lstrip(" \t")[0]
         above = re.sub(r"\r?\n\Z", "", before.rstrip(" \t"))
-        commented = self.in_line_comment(len(above) + member.start - len(before))
-        if following not in "\r\n" and (following not in "}]" or commented):
+        if following not in "\r\n" and (following not in "}]" or _ends_in_line_comment(above)):
             return before + after.lstrip(" \t")
         if len(above) == parent.start + 1 and len(parent.members) == 1:
             after = re.sub(r"\A\r?\n([ \t]*(?=[}\]]))?", "", after)
@@ -163,8 +162,9 @@ class _Source:
     def starts_line(self, at: int) -> bool:
         return not self.line_before(at).strip(" \t")
 
-    def in_line_comment(self, at: int) -> bool:
-        return jsonc.uncommented(self.text[:at] + "}").endswith(" ")
+
+def _ends_in_line_comment(text: str) -> bool:
+    return jsonc.uncommented(text + "}").endswith(" ")
 
 
 def _can_grow(source: _Source, member: _Member | None) -> bool:

@@ -94,6 +94,7 @@ def test_a_new_value_follows_the_layout_of_the_file(before, after):
         ('{"a": 1, "b": 2, "a": 3}', '{"b": 2}'),
         ('{\n  // one\n  "a": 1, // two\n  "b": 2\n}', '{\n  // one\n  // two\n  "b": 2\n}'),
         ('{\n  "a": 1,\n  "b": 2\n}', '{\n  "b": 2\n}'),
+        ('{"b": 2 // two\n,"a": 1}', '{"b": 2 // two\n}'),
         ("// empty", "// empty"),
     ],
 )
