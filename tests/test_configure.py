@@ -10,7 +10,7 @@ from jolli_server.features.configure import known
 from jolli_server.methods.configure import ConfigureParams, configure
 from support.sandbox import JOLLI
 
-KEY = "sk-ant-made-up-0123456789abcdefghij"
+KEY = "sk-ant-" + "api03-0123456789Qz7Lm2Xw9Rt4Vb8Nk5Hp3Jd6ghij"
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_secrets_are_never_printed(sandbox, file, args, code):
 
 
 def test_a_settings_page_can_send_back_all_that_it_was_given(sandbox):
-    shown = call(sandbox, set={"apiKey": KEY, "jolliUrl": "https://me:word@example.com", "localFolder": "bank"})
+    shown = call(sandbox, set={"apiKey": KEY, "jolliUrl": "https://me:Qz7Lm2Xw9@example.com", "localFolder": "bank"})
     before = settings.load(sandbox.env)
     assert shown["apiKey"].value == "********ghij"
     call(sandbox, set={key: setting.value for key, setting in shown.items() if setting.value != ""})

@@ -14,11 +14,9 @@ from jolli_server.context import Context, Env
 from jolli_server.errors import BadInput
 from jolli_server.files import locked, write_atomic
 from jolli_server.records import Shape
+from jolli_server.redact import redact_value
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+(?=@)")
-_KEY_SHAPE = re.compile(r"(?<![\w-])sk-[\w-]{16,}")
-_HIDDEN = "********"
 
 Value = str | int | bool | list[str]
 
@@ -184,11 +182,9 @@ def _edited(text: str, keys: list[str], value: Any) -> str:
 
 
 def _masked(setting: Setting, value: Any) -> Any:
-    if not isinstance(value, str) or not value:
-        return value
-    if setting.secret:
-        return _HIDDEN + value[-4:] * (len(value) >= 20)
-    return _KEY_SHAPE.sub(_HIDDEN, _URL_PASSWORD.sub(_HIDDEN, value))
+    if setting.secret and isinstance(value, str) and value:
+        return "********" + value[-4:] * (len(value) >= 20)
+    return redact_value(value)
 
 
 def _rule(setting: Setting) -> str:
