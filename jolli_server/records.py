@@ -31,6 +31,7 @@ class Evidence(Record):
     start: int
     end: int
     role: str = ""
+    kind: Literal["decision", "request"] = "decision"
     text: str | None = None
 
 
@@ -151,9 +152,8 @@ class Fingerprint(Record):
     patch: str = ""
     lines: list[int] = []
     """A small sample of hashes of its changed lines."""
-    range_base: str = ""
     range_patch: str = ""
-    """The patch id of the whole branch, from `range_base` up to this commit."""
+    """The patch id of the whole branch, from the trunk up to this commit."""
 
 
 class Memory(Record):
@@ -174,6 +174,7 @@ class Memory(Record):
     ticket_id: str = ""
     predecessors: list[str] = []
     author_email: str = ""
+    committed_at: str = ""
     tree_hash: str = ""
     parents: list[str] = []
     files: list[str] = []
@@ -192,6 +193,15 @@ class Memory(Record):
     @property
     def subject(self) -> str:
         return self.commit_message.partition("\n")[0]
+
+    @property
+    def sources(self) -> list[Link]:
+        """The commits whose reasoning this one carries on."""
+        return [link for link in self.derived_from if link.kind != "revert"]
+
+    @property
+    def turns(self) -> list[TurnRef]:
+        return [turn for conversation in self.conversations for turn in conversation.turns]
 
 
 def timestamp(seconds: float | None = None) -> str:

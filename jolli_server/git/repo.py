@@ -34,13 +34,13 @@ class Repo:
         self.root = folder
         if not folder.is_dir():
             raise NotARepository(f"{folder} is not a folder.", "Check the path.")
-        found = self.execute("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        found = self.execute("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
         if found.returncode:
             reason = found.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
             if reason.startswith("not a git repository"):
                 raise NotARepository(f"{folder} is not in a git repository.", "Run this inside one, or pass --cwd.")
             raise NotARepository(f"Git cannot work in {folder}: {reason}")
-        self.root, self.common_dir = map(Path, os.fsdecode(found.stdout).splitlines())
+        self.root, self.git_dir, self.common_dir = map(Path, os.fsdecode(found.stdout).splitlines())
 
     def git(self, *args: str, stdin: str | None = None, check: bool = True) -> str:
         """Git's output as text, without the last line end. With `check=False`, a failure gives what it printed."""
@@ -77,7 +77,9 @@ class Repo:
 
     def resolve(self, revision: str) -> str | None:
         """The full hash of the commit that a person's revision names."""
-        return self.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", check=False) or None
+        return (
+            self.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", check=False) or None
+        )
 
     def branch(self) -> str:
         """The branch that is checked out, or "" on a detached HEAD."""

@@ -1,0 +1,108 @@
+"""Where the branches and work trees are now, and how each HEAD got there."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+import msgspec
+
+from jolli_server.git.repo import Repo
+
+MEMORIES = "refs/jollimemory/summaries/v3"
+_TRUNKS = ("main", "master", "trunk", "develop")
+
+
+class Worktree(msgspec.Struct):
+    root: str
+    head: str
+    branch: str
+
+
+class Tips(msgspec.Struct):
+    branches: dict[str, str]
+    remotes: dict[str, str]
+    """By `remote/branch`."""
+    tags: list[str]
+    worktrees: list[Worktree]
+    trunk: str
+    """The name of the branch that work is merged into."""
+
+    @property
+    def local(self) -> set[str]:
+        return {*self.branches.values(), *(tree.head for tree in self.worktrees if tree.head)}
+
+    @property
+    def everything(self) -> set[str]:
+        return {*self.local, *self.remotes.values(), *self.tags}
+
+    @property
+    def landed(self) -> set[str]:
+        """The trunk's tips, here and on each remote."""
+        named = [(name.partition("/")[2], tip) for name, tip in self.remotes.items()]
+        return {tip for name, tip in [*self.branches.items(), *named] if name == self.trunk}
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.msgpack.encode(self)).hexdigest()
+
+
+class ReflogEntry(msgspec.Struct):
+    commit: str
+    time: int
+    message: str
+
+
+def snapshot(repo: Repo) -> tuple[Tips, str]:
+    """The code's tips, and the tip of the memories ("" before the first)."""
+    fields = "--format=%(refname) %(objectname) %(*objectname) %(symref)"
+    listing = repo.git("for-each-ref", fields, "refs/heads", "refs/remotes", "refs/tags", MEMORIES)
+    tips, memories, default = Tips({}, {}, [], _worktrees(repo), ""), "", {}
+    for line in listing.split("\n") if listing else ():
+        ref, tip, peeled, target = line.split(" ")
+        _, kind, name = ref.split("/", 2)
+        if ref == MEMORIES:
+            memories = tip
+        elif "/jollimemory/" in ref:
+            continue  # The original Jolli's store is a branch, but holds no code.
+        elif kind == "heads":
+            tips.branches[name] = tip
+        elif kind == "tags":
+            tips.tags.append(peeled or tip)
+        elif target:
+            default[name] = target.split("/", 3)[-1]
+        else:
+            tips.remotes[name] = tip
+    known = {*tips.branches, *(name.partition("/")[2] for name in tips.remotes)}
+    choices = [default.get("origin/HEAD"), *default.values(), *_TRUNKS]
+    alone = next(iter(known)) if len(known) == 1 else ""
+    tips.trunk = next((name for name in choices if name and name in known), alone)
+    return tips, memories
+
+
+def reflog(repo: Repo, count: int) -> list[ReflogEntry]:
+    """The last moves of this work tree's HEAD, oldest first."""
+    options = "--walk-reflogs", "--no-notes", "--date=unix", "--format=%H %gd %gs", f"-n{count}"
+    output = repo.git("log", *options, "HEAD", "--", check=False)
+    found = re.findall(r"^(\w+) HEAD@\{(\d+)\} ?(.*)$", output, re.MULTILINE)
+    return [ReflogEntry(commit, int(time), message) for commit, time, message in reversed(found)]
+
+
+def is_rebasing(repo: Repo) -> bool:
+    return (repo.git_dir / "rebase-merge").is_dir() or (repo.git_dir / "rebase-apply" / "rebasing").exists()
+
+
+def _worktrees(repo: Repo) -> list[Worktree]:
+    trees = []
+    for block in repo.git("worktree", "list", "--porcelain").strip("\n").split("\n\n"):
+        fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
+        root = fields["worktree"]
+        if "bare" in fields:
+            continue
+        if Path(root) == repo.common_dir:  # For a submodule, git names the git folder in place of the work tree.
+            root = os.path.join(root, repo.git("config", "-f", f"{root}/config", "core.worktree", check=False))
+            root = str(repo.root) if repo.git_dir == repo.common_dir else root
+        head = fields.get("HEAD", "")
+        branch = fields.get("branch", "").removeprefix("refs/heads/")
+        trees.append(Worktree(os.path.realpath(root), head if head.strip("0") else "", branch))
+    return trees

@@ -1,0 +1,113 @@
+"""Whether a commit is merged, rewritten, reverted or gone. Git decides; the index only caches the answer."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from jolli_server.git import commits
+from jolli_server.git.refs import Tips
+from jolli_server.git.repo import Repo
+from jolli_server.records import Status
+
+# The bits of `reach`: which refs reach a commit. Each implies the first, and a larger sum is a stronger claim.
+ANY, LOCAL, TRUNK = 1, 2, 4
+
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def each(values: Iterable[str]) -> str:
+    """The value to bind to EACH, which takes any number of items."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def update_reach(db: sqlite3.Connection, repo: Repo, before: Tips | None, now: Tips, new: set[str]) -> set[str]:
+    """Follow the refs' moves, and place the `new` commits. Returns the commits whose reach changed."""
+    changed: set[str] = set()
+
+    def mark(bit: int, hashes: Iterable[str], on: bool) -> None:
+        sql = f"SELECT hash FROM memories WHERE hash IN {EACH} AND (reach & {bit} > 0) != {int(on)}"
+        rows = db.execute(sql, [each(hashes)]).fetchall()
+        db.executemany(f"UPDATE memories SET reach = reach {'+' if on else '-'} {bit} WHERE hash = ?", rows)
+        changed.update(hash for (hash,) in rows)
+
+    if not db.execute("SELECT 1 FROM memories").fetchone():
+        return changed
+    left = before.everything - now.everything if before else set()
+    if before is None or len(new) > 500 or len(commits.get(repo, left)) < len(left):
+        before, new = None, set()  # Without the old tips there is no difference to take.
+        changed.update(hash for (hash,) in db.execute("SELECT hash FROM memories"))
+        db.execute("UPDATE memories SET reach = 0")
+    present = set(commits.get(repo, new))
+    walks: dict[tuple[frozenset[str], frozenset[str]], list[str]] = {}
+
+    def between(new: set[str], old: set[str]) -> list[str]:
+        key = frozenset(new), frozenset(old)
+        if key not in walks:
+            walks[key] = commits.between(repo, new, old)
+        return walks[key]
+
+    for bit, name in ((ANY, "everything"), (LOCAL, "local"), (TRUNK, "landed")):
+        tips, old = getattr(now, name), getattr(before, name) if before else set()
+        mark(bit, between(tips, old), True)
+        mark(bit, between(old, tips), False)
+        mark(bit, present - set(between(present, tips)), True)
+    return changed
+
+
+def update_status(db: sqlite3.Connection, touched: set[str]) -> set[str]:
+    """Work out the status of these commits and their relatives. Returns the commits whose status changed."""
+    family, edge, links = set(touched), set(touched), set()
+    while edge:
+        found = db.execute(f"SELECT * FROM links WHERE hash IN {EACH} OR source IN {EACH}", [each(edge)] * 2).fetchall()
+        links.update(found)
+        edge = {commit for link in found for commit in link[:2]} - family
+        family |= edge
+    sql = f"SELECT hash, reach, status FROM memories WHERE status IS NOT NULL AND hash IN {EACH}"
+    rows = db.execute(sql, [each(family)]).fetchall()
+    graph = _Graph({hash: reach for hash, reach, _ in rows}, links)
+    updates = [(status, hash) for hash, _, old in rows if (status := graph.status(hash)) != old]
+    db.executemany("UPDATE memories SET status = ? WHERE hash = ?", updates)
+    return {hash for _, hash in updates}
+
+
+class _Graph:
+    def __init__(self, reach: dict[str, int], links: set[tuple[str, str, str]]) -> None:
+        self.reach = reach
+        self.later: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self.earlier: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for commit, source, kind in links:
+            self.later[source].append((commit, kind))
+            self.earlier[commit].append((source, kind))
+
+    def status(self, commit: str) -> Status:
+        reach = self.reach[commit]
+        if commit in self.later or commit in self.earlier:
+            # A cherry-pick leaves its original standing, for as long as some ref reaches it.
+            copies = ("revert", "cherry-pick") if reach else ("revert",)
+            if any(other >= reach for other in self._reaches(self.later, commit, copies)):
+                return "superseded"
+            if not reach and any(self._reaches(self.earlier, commit, ("revert",))):
+                return "superseded"  # A rewrite that was undone: its source stands again.
+            if reach and self._is_reverted(commit, set()):
+                return "reverted"
+        return "current" if reach & TRUNK else "unmerged" if reach else "dropped"
+
+    def _reaches(self, edges: dict[str, list[tuple[str, str]]], start: str, skip: tuple[str, ...]) -> Iterable[int]:
+        seen, stack = {start}, [start]
+        while stack:
+            for commit, kind in edges.get(stack.pop(), ()):
+                if kind not in skip and commit not in seen and commit in self.reach:
+                    seen.add(commit)
+                    stack.append(commit)
+                    yield self.reach[commit]
+
+    def _is_reverted(self, commit: str, seen: set[str]) -> bool:
+        """A revert counts once it has come as far as its target, unless it was itself reverted."""
+        seen.add(commit)
+        return any(
+            kind == "revert" and other not in seen and self.reach.get(other, 0) >= self.reach[commit]
+            and not self._is_reverted(other, seen)
+            for other, kind in self.later.get(commit, ())
+        )  # fmt: skip
