@@ -36,6 +36,7 @@ ENVIRONMENT = {
     "ANTHROPIC_CUSTOM_HEADERS": "More headers for that API, one `Name: value` a line.",
     "SSL_CERT_FILE, SSL_CERT_DIR": "The certificate authorities to trust for that API.",
     "CLAUDE_CONFIG_DIR, CODEX_HOME, GEMINI_CLI_HOME": "Where that agent keeps its sessions and settings, if moved.",
+    "JOLLI_NO_PLUGINS": "Set to 1 to load no plugin.",
     "NO_COLOR": "Print no colour.",
     "JOLLI_DEBUG": "Print a bug's traceback.",
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from jolli_cli import plugins
 from jolli_cli.app import App
 from jolli_server import __version__
 from jolli_server.errors import JolliError
@@ -17,14 +18,15 @@ class Commands(click.Group):
     """Imports a command's module only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(path.stem.rstrip("_").replace("_", "-") for path in _COMMANDS.glob("[a-z]*.py"))
+        own = sorted(path.stem.rstrip("_").replace("_", "-") for path in _COMMANDS.glob("[a-z]*.py"))
+        return [*own, *plugins.COMMANDS]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         for module in (name.replace("-", "_"), name + "_"):
             if module.isidentifier() and module[0] != "_" and (_COMMANDS / f"{module}.py").exists():
                 command: click.Command = importlib.import_module(f"jolli_cli.commands.{module}").command
                 return command
-        return None
+        return plugins.COMMANDS.get(name)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
