@@ -1,0 +1,1 @@
+"""The client of a Space server: signing in, binding a repository to a Space, and pushing memories."""
