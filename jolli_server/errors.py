@@ -48,6 +48,18 @@ class ModelError(JolliError):
         self.wait = wait
 
 
+class NotSignedIn(JolliError):
+    """There is no key for a Space server, or the server refused it."""
+
+    code = 1010
+
+
+class SpaceError(JolliError):
+    """A Space server could not be reached, or refused the request."""
+
+    code = 1011
+
+
 class Cancelled(JolliError):
     """The client cancelled the request."""
 

@@ -2,7 +2,7 @@
 
 from jolli_server.context import Env
 from jolli_server.errors import ModelError
-from jolli_server.llm import anthropic
+from jolli_server.llm import anthropic, jolli
 from jolli_server.llm.base import Provider
 from jolli_server.settings import Settings
 
@@ -13,7 +13,9 @@ def provider(settings: Settings, env: Env) -> Provider | None:
         case "none":
             return None
         case "auto":
-            return anthropic.find(settings, env)
+            return anthropic.find(settings, env) or jolli.find(settings, env)
+        case "jolli":
+            return jolli.require(settings, env)
         case "anthropic":
             if found := anthropic.find(settings, env):
                 return found

@@ -24,7 +24,7 @@ _PAUSES = (0.2, 1.0)
 
 class Refused(SpaceError):
     def __init__(self, origin: str, status: int, complaint: Complaint, key: str) -> None:
-        detail = quoted(complaint.message or complaint.error, key).rstrip(".")
+        detail = quoted(complaint.message or complaint.error, key)
         next_step = "Upgrade jolli." if status == 426 else ""
         super().__init__(f"{origin} answered HTTP {status}{detail and ': '}{detail}.", next_step)
         self.status = status

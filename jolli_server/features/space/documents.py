@@ -23,7 +23,15 @@ def of(stored: Stored, repo_url: str) -> dict[str, Document]:
         if max(len(content.encode()), len(as_json.encode())) > MOST_TEXT:
             raise BadInput(f"The {kind} “{title}” of {memory.commit_hash[:8]} is over a Space's limit of 1.5 MiB.")
         found["summary" if kind == "summary" else f"{kind}:{title}"] = Document(
-            title, content, memory.commit_hash, kind, summary.branch, None, repo_url, render.slug(summary.branch), as_json
+            title,
+            content,
+            memory.commit_hash,
+            kind,
+            summary.branch,
+            None,
+            repo_url,
+            render.slug(summary.branch),
+            as_json,
         )
 
     text = render.memory(summary)
@@ -59,5 +67,7 @@ def _shared(stored: Stored) -> Summary:
         files=memory.files,
         plans=[Plan(p.slug, p.title, p.added_at, p.updated_at) for p in memory.plans],
         notes=[Note(n.id, n.title, n.format, n.added_at, n.updated_at) for n in memory.notes],
-        references=[Reference("", r.source, r.native_id, r.title, r.referenced_at, "", r.url) for r in memory.references],
+        references=[
+            Reference("", r.source, r.native_id, r.title, r.referenced_at, "", r.url) for r in memory.references
+        ],
     )
