@@ -189,6 +189,8 @@ class Memory(Record):
     references: list[Reference] = []
     extra: dict[str, Any] = {}
     """Fields of an imported summary that have no place above."""
+    copy_of: str = ""
+    """Set on a published copy, which has fewer fields: the id of the revision that it stands for."""
 
     @property
     def subject(self) -> str:

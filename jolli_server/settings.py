@@ -65,6 +65,7 @@ class Settings(Shape):
     wiki_rebuild: Annotated[Literal["auto", "manual"], Meta(description="`auto`: after each commit.")] = "auto"
     sync_transcripts: Annotated[bool, Meta(description="Copy redacted conversations into the Memory Bank.")] = False
     sync_on_push: Annotated[bool, Meta(description="Run `jolli sync` after each `git push`.")] = False
+    sync_plans: Annotated[bool, Meta(description="Let `jolli sync` publish plans and notes too.")] = False
     log_level: Annotated[Literal["debug", "info", "warn", "error"], Meta(description="Detail in the log.")] = "info"
 
     backup_folder: Annotated[str, Meta(description=UNUSED)] = ""

@@ -44,6 +44,13 @@ def commit(repo: Repo, parent: str, files: Files, message: str) -> str:
     return (_with_pygit2 if len(parent) == 40 and len(files) <= _FEW else _with_git)(repo, parent, files, message)
 
 
+def without_parents(repo: Repo, commit: str, message: str) -> str:
+    """A first commit with the same files."""
+    who = f"{_NAME} <{_EMAIL}> {int(time.time())} +0000"
+    text = f"tree {repo.git('rev-parse', commit + '^{tree}')}\nauthor {who}\ncommitter {who}\n\n{message}\n"
+    return repo.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=text)
+
+
 def move(repo: Repo, ref: str, new: str, old: str) -> None:
     """Compare and swap: a GitError unless `ref` is at `old` ("" for absent)."""
     repo.git("update-ref", "--no-create-reflog", ref, new, old)
@@ -69,7 +76,7 @@ def _with_pygit2(repo: Repo, parent: str, files: Files, message: str) -> str:
                 builder.remove(name)
         for name, inner in folders.items():
             existing = builder.get(name)
-            built = build(None if existing is None else store[existing.id], inner)
+            built = build(store[existing.id] if existing is not None and existing.type_str == "tree" else None, inner)
             if len(built):
                 builder.insert(name, built.write(), pygit2.enums.FileMode.TREE)
             elif existing is not None:

@@ -10,6 +10,8 @@ import msgspec
 from jolli_server.git.repo import Repo
 
 MEMORIES = "refs/jollimemory/summaries/v3"
+FETCHED = "refs/jollimemory/fetched"
+"""The team's memories as `sync` last saw them. Only a cache: it may be deleted at any time."""
 _TRUNKS = ("main", "master", "trunk", "develop")
 
 

@@ -101,7 +101,9 @@ def _write(ws: Workspace, folder: Path, changes: dict[str, Stored | None]) -> li
     for revisions in ws.history.read(ws.history.tip(), changes):
         if revisions.forgotten:
             _forget(folder, revisions.commit)
-        for path, content in map(history.encode, revisions.heads().values()):
+        # The revisions in between tell a restore that a head replaces one that was mirrored earlier.
+        between = [memory for memory in revisions.by_id.values() if memory.predecessors and not revisions.forgotten]
+        for path, content in dict(map(history.encode, [*revisions.heads().values(), *between])).items():
             if not (hidden / path).exists():
                 write_atomic(hidden / path, content, durable=False)
     for commit, stored in changes.items():

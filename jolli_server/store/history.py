@@ -29,6 +29,13 @@ class Revisions(msgspec.Struct):
     forgotten: bool = False
     unreadable: int = 0
 
+    def keep(self, id: str, memory: Memory) -> bool:
+        """Take a revision in. It and its published copies share one id, and the fullest of them stands."""
+        id = memory.copy_of or id
+        if better := id not in self.by_id or _fullness(memory) > _fullness(self.by_id[id]):
+            self.by_id[id] = memory
+        return better
+
     def heads(self) -> dict[str, Memory]:
         """The revisions that no other replaces, best first: a person's beats a model's, which beats a draft."""
         replaced = {id for memory in self.by_id.values() for id in memory.predecessors}
@@ -50,7 +57,11 @@ def commit_of(path: str) -> str | None:
 def encode(memory: Memory) -> tuple[str, bytes]:
     """A revision's path and content. Its name is its content's hash, which makes every merge a union."""
     content = msgspec.json.format(msgspec.json.encode(memory), indent=1) + b"\n"
-    return f"{folder(memory.commit_hash)}/{hashlib.sha256(content).hexdigest()[:20]}.json", content
+    return path_of(memory.commit_hash, content), content
+
+
+def path_of(commit: str, content: bytes) -> str:
+    return f"{folder(commit)}/{hashlib.sha256(content).hexdigest()[:20]}.json"
 
 
 def decode(commit: str, content: bytes) -> Memory | None:
@@ -90,7 +101,7 @@ class History:
                 if name == TOMBSTONE:
                     revisions.forgotten = True
                 elif memory := decode(commit, content):
-                    revisions.by_id[name.removesuffix(".json")] = memory
+                    revisions.keep(name.removesuffix(".json"), memory)
                 else:
                     revisions.unreadable += 1
             yield revisions
@@ -99,7 +110,8 @@ class History:
         return {commit for path in objects.changed(self.repo, old, new) if (commit := commit_of(path))}
 
     def add(self, memories: Iterable[Memory], message: str) -> None:
-        self.write(dict(map(encode, memories)), message)
+        """New revisions: one that was made from a teammate's copy is not itself a copy."""
+        self.write(dict(encode(msgspec.structs.replace(memory, copy_of="")) for memory in memories), message)
 
     def write(self, files: objects.Files, message: str) -> None:
         """Add one commit. The lock orders our own writers; compare-and-swap guards against anyone else."""
@@ -122,3 +134,8 @@ class History:
         if lock.exists():
             time.sleep(1)
             lock.unlink(missing_ok=True)
+
+
+def _fullness(memory: Memory) -> tuple[bool, int, bytes]:
+    content = msgspec.json.encode(memory)
+    return not memory.copy_of, len(content), content
