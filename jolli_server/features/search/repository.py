@@ -1,0 +1,111 @@
+"""The index of one repository, which follows its memories and its wiki."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from jolli_server.features.search import documents, engine, everywhere
+from jolli_server.features.search.documents import Document, Results
+from jolli_server.features.search.engine import Engine
+from jolli_server.features.search.filters import Filters
+from jolli_server.store.index import Stored
+from jolli_server.store.workspace import Workspace
+
+_FILE = "search.db"
+_BATCH = 2000
+
+
+def search(ws: Workspace, query: str, filters: Filters, limit: int) -> Results:
+    if not _has_memories(ws):
+        return Results([])
+    return engine.run(_path(ws), lambda index: _follow(ws, index).search(query, filters, limit))
+
+
+def catch_up(ws: Workspace) -> None:
+    if _has_memories(ws):
+        engine.run(_path(ws), lambda index: _follow(ws, index))
+
+
+def purge(ws: Workspace) -> None:
+    """Delete the indexes that may hold this repository's words, as after `forget`. The next search rebuilds them."""
+    engine.discard(ws.private.folder / _FILE)
+    everywhere.discard(ws)
+
+
+def _has_memories(ws: Workspace) -> bool:
+    return bool(ws.index.query("SELECT 1 FROM memories LIMIT 1"))
+
+
+def _path(ws: Workspace) -> Path | None:
+    return ws.private.folder / _FILE if ws.private.folder.exists() else None
+
+
+def _follow(ws: Workspace, index: Engine) -> Engine:
+    done = 0
+    while next(ws.index.changes(index.cursor("memories")), None):
+        with index.writing():
+            done += _take_batch(ws, index)
+        if done >= _BATCH:
+            ws.ctx.progress("Indexing memories", done, max(done, ws.index.count()))
+    return index
+
+
+def _take_batch(ws: Workspace, index: Engine) -> int:
+    cursor = index.cursor("memories")
+    if not (batch := list(islice(ws.index.changes(cursor), _BATCH))):
+        return 0
+    changed = {commit: stored for _, commit, stored in batch}
+    if batch[0][0].partition(":")[0] != cursor.partition(":")[0]:  # The memories were read afresh: some may be gone.
+        held = index.keys("", "commit")
+        changed |= dict.fromkeys(held - ws.index.known(held))
+    for stored in list(changed.values()):
+        for relative in _relatives(ws, stored, "earlier") if stored and stored.memory.sources else ():
+            changed.setdefault(relative.memory.commit_hash, relative)
+    found = {commit: stored and _document(ws, stored) for commit, stored in changed.items()}
+    index.put(filter(None, found.values()))
+    removed = [commit for commit, document in found.items() if not document and index.remove("", "commit", commit)]
+    if not all(changed[commit] for commit in removed):
+        index.scrub()
+    index.set_cursor("memories", batch[-1][0])
+    return len(batch)
+
+
+def _document(ws: Workspace, stored: Stored) -> Document | None:
+    """Of a rewritten commit, only what no later version says. So a hundred rebases leave one document."""
+    document = _whole(ws, stored)
+    if stored.memory.sources:
+        earlier = list(_relatives(ws, stored, "earlier"))
+        document.branches = list(dict.fromkeys([*document.branches, *(other.memory.branch for other in earlier)]))
+        if all(link.kind == "cherry-pick" for link in stored.memory.sources):
+            document.stands_for = next(
+                (o.memory.commit_hash for o in reversed(earlier) if o.status != "superseded"), ""
+            )
+    if stored.status != "superseded":
+        return document
+    kin = list(_relatives(ws, stored, "later"))
+    if all(other.status == "superseded" for other in kin):  # The rewrite was undone.
+        kin += [other for other in _relatives(ws, stored, "earlier") if other.status != "superseded"]
+    document.stands_for = next((other.memory.commit_hash for other in kin if other.status != "superseded"), "")
+    said = {text for other in kin for _, text in _whole(ws, other).passages}
+    labels = ("file", "branch", "hash", "category")
+    document.passages = [(field, text) for field, text in document.passages if text not in said or field in labels]
+    return document if any(field not in labels for field, _ in document.passages) else None
+
+
+def _whole(ws: Workspace, stored: Stored) -> Document:
+    evidence = ws.private.reveal(item for topic in stored.memory.topics for item in topic.evidence)
+    return documents.of_memory(stored.memory, stored.status, evidence)
+
+
+def _relatives(ws: Workspace, start: Stored, direction: str) -> Iterator[Stored]:
+    """Nearest first."""
+    seen, waiting = {start.memory.commit_hash}, [start.memory]
+    for memory in waiting:
+        sources = (link.commit for link in memory.sources)
+        for other in (
+            ws.index.successors(memory.commit_hash) if direction == "later" else ws.index.many(sources).values()
+        ):
+            if other.memory.commit_hash not in seen:
+                seen.add(other.memory.commit_hash)
+                waiting.append(other.memory)
+                yield other
