@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig
 
 from jolli_server.methods.registry import methods
+from support.memories import remember
 from support.sandbox import JOLLI
 
 TRIAL = [sys.executable, str(Path(__file__).with_name("trial_server.py"))]
@@ -64,3 +65,14 @@ async def test_the_server_makes_a_progress_token_which_can_cancel_the_work(conne
         ("begin", "Waiting"),
         ("end", None),
     ]
+
+
+async def test_summaries_and_a_memory_of_the_workspace(connect, repo):
+    commit = remember(repo).commit_hash
+    client = await connect([JOLLI], root_uri=repo.root.as_uri())
+    listed = await client.ask("jolli/summaries", {"count": 5})
+    assert (listed.total, [row.commitHash for row in listed.memories]) == (1, [commit])
+    assert (await client.ask("jolli/memory", {"commit": "1"})).markdown.startswith("# Start")
+    with pytest.raises(JsonRpcException) as failure:
+        await client.ask("jolli/summaries", {"count": -1})
+    assert failure.value.code == -32602

@@ -36,7 +36,7 @@ def install(ws: Workspace, launcher: Path) -> list[HostState]:
     """Set up each host in every work tree, and take our entries from those switched off. Reports on this work tree."""
     table = hosts(ws.env, launcher)
     active = _active(ws, table)
-    trees = _work_trees(ws.repo)
+    trees = work_trees(ws.repo)
     off = [host for host in table if not getattr(ws.settings, host.switch)]
     with disk.ledger(ws.env) as book:
         in_use = {disk.real(path) for _, _, path in _files(active, trees, user_scope=True)}
@@ -55,7 +55,7 @@ def inspect(ws: Workspace, launcher: Path) -> list[HostState]:
 def remove(ws: Workspace, launcher: Path, *, last: bool) -> list[HostState]:
     """Reports what held an entry of ours. `last`: no other repository is enabled, so user-scope entries go too."""
     with disk.ledger(ws.env) as book:
-        states = _restore(book, ws.env, _files(hosts(ws.env, launcher), _work_trees(ws.repo), user_scope=False))
+        states = _restore(book, ws.env, _files(hosts(ws.env, launcher), work_trees(ws.repo), user_scope=False))
     return states + (remove_user_scope(ws.env, launcher) if last else [])
 
 
@@ -73,7 +73,7 @@ def _active(ws: Workspace, table: list[Host]) -> list[Host]:
     return [host for host in table if host.detected and getattr(ws.settings, host.switch)]
 
 
-def _work_trees(repo: Repo) -> list[Repo]:
+def work_trees(repo: Repo) -> list[Repo]:
     """This one first."""
     trees = [repo]
     for line in os.fsdecode(repo.raw("worktree", "list", "--porcelain")).splitlines():

@@ -1,0 +1,90 @@
+"""The shell scripts between git or an agent and Python: the launcher, `hook.sh`, and the line that runs it."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import jolli_server
+from jolli_server.agents import agents
+from jolli_server.context import Env, config_dir
+from jolli_server.files import write_atomic
+
+# Each git hook that we use, and whether git gives it input.
+EVENTS = {"post-commit": False, "post-rewrite": True, "post-merge": False, "post-applypatch": False}
+
+_LAUNCHER = """\
+#!/bin/sh
+# Written by `jolli enable`. Git hooks and coding agents start Jolli through this file.
+python={python}
+[ -x "$python" ] && [ -f {package} ] || exit 0
+[ "$1" = nudge ] || exec "$python" -E -P -m jolli_cli "$@"
+exec >/dev/null 2>&1
+# An agent that is still writing its JSON must not meet a closed pipe.
+[ -c /dev/stdin ] || {{ cat <&3 & }} 3<&0
+{{
+  set -- "$python" -E -P -m jolli_server.capture
+  command -v nice && set -- nice "$@"
+  command -v setsid && set -- setsid "$@"
+  trap '' HUP
+  exec "$@"
+}} </dev/null &
+exit 0
+"""
+
+_HOOK = """\
+#!/bin/sh
+# Written by `jolli enable`. Notes what only a git hook can see, then starts capture in the background.
+exec >/dev/null 2>&1
+set -f
+event="$1 $2" input= rebasing=
+if [ -d "${{GIT_DIR:-.git}}/rebase-merge" ] || [ -f "${{GIT_DIR:-.git}}/rebase-apply/rebasing" ]; then
+  case $event in
+    post-commit* | post-applypatch*) exit 0 ;;
+    "post-rewrite amend") rebasing=1 ;;
+  esac
+fi
+case $1 in {with_input}) input=$(cat) ;; esac
+place=$(git rev-parse HEAD --show-toplevel) || exit 0
+note=${{0%/*}}/notes/$$-$1
+while [ -e "$note" ]; do note=$note+; done
+# `jolli doctor` keeps its trial note apart, since no commit was made.
+[ -z "$JOLLI_PROBE" ] || note=${{0%/*}}/probe
+set -- {sessions}
+printf '%s\\n' "$event" "$place" "$*" ${{input:+"$input"}} end >"$note"
+[ -n "$rebasing" ] || /bin/sh {launcher} nudge </dev/null
+exit 0
+"""
+
+
+def launcher_path(env: Env) -> Path:
+    return config_dir(env) / "run-jolli"
+
+
+def launcher() -> str:
+    python, package = (shlex.quote(Path(path).as_posix()) for path in (sys.executable, jolli_server.__file__))
+    return _LAUNCHER.format(python=python, package=package)
+
+
+def hook(env: Env) -> str:
+    variables = dict.fromkeys(name for agent in agents() for name in agent.SESSION_VARIABLES)
+    return _HOOK.format(
+        with_input=" | ".join(event for event, has_input in EVENTS.items() if has_input),
+        sessions=" ".join(f"${name}" for name in variables),
+        launcher=shlex.quote(launcher_path(env).as_posix()),
+    )
+
+
+def call(event: str) -> str:
+    """Runs `hook.sh` once the hook's arguments are appended. It names no folder, so the repository may be moved."""
+    locate = 'd=${GIT_DIR:-.git}; [ ! -f "$d/commondir" ] || d=$d/../..; [ -f "$d/jolli/hook.sh" ] || exit 0'
+    return f'{locate}; exec /bin/sh "$d/jolli/hook.sh" {event}'
+
+
+def is_current(path: Path, script: str) -> bool:
+    return path.is_file() and path.read_bytes() == script.encode(errors="surrogateescape")
+
+
+def write(path: Path, script: str) -> None:
+    if not is_current(path, script):
+        write_atomic(path, script.encode(errors="surrogateescape"))
+    path.chmod(0o755)
