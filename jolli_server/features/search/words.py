@@ -3,11 +3,9 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-import Stemmer  # type: ignore[import-not-found]
 
 # Scripts with no spaces between words (or, in Korean, none before a particle) are indexed in pairs of characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -16,14 +14,13 @@ _PIECE = re.compile(rf"([{_UNSPACED}]+)|\b([A-Za-z](?:\+\+|#))|({_LETTER}+(?:[_-
 _SEAM = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SILENT = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]|(?<=\w)['’](?:s\b|(?=t\b))")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_STEMMER = Stemmer.Stemmer("english", 0)
 _LONGEST_TERM = 64
 _MOST_TERMS = 64
 _SNIPPET = 240
 _FILLER = """a about also am an and any are as at be been being but by can could did do does for from had has have how i
 if in into is it its me my no not now of on or our should so such than that the their them then there these they this
 those to us was we were what when where whether which while who why will with would you your"""
-FILLER = frozenset(_STEMMER.stemWords(_FILLER.split()))
+FILLER = frozenset(_FILLER.split())
 
 
 class Query(NamedTuple):
@@ -42,12 +39,12 @@ def parse(query: str) -> Query:
     """There is no syntax: every character is text. Filler words count only in a query that has nothing else."""
     words = [word for chunk in query.split() for word in _words(chunk, singles=False)][: _MOST_TERMS * 4]
     found = [(stem(word), word) for word in words]
-    telling = [pair for pair in found if pair[0] not in FILLER] or found
+    telling = [pair for pair in found if pair[1] not in FILLER] or found
     return Query(dict(telling[:_MOST_TERMS]), [term for term, _ in found])
 
 
 def stem(word: str) -> str:
-    return (_STEMMER.stemWord(word) if word.isalpha() else word)[:_LONGEST_TERM]
+    return (_stemmer()(word) if word.isalpha() else word)[:_LONGEST_TERM]
 
 
 def respellings(word: str) -> dict[str, str]:
@@ -91,11 +88,17 @@ def snippet(line: str, weights: Mapping[str, float]) -> tuple[str, list[str]]:
     return text, [mark for mark in marks if mark in text]
 
 
-def _chunk_terms(chunk: str) -> str:
+@cache
+def _stemmer() -> Callable[[str], str]:
+    import Stemmer  # type: ignore[import-not-found]
+
+    stem_word: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+    return stem_word
+
+
+@lru_cache(1 << 16)
+def _chunk(chunk: str) -> str:
     return " ".join(map(stem, _words(chunk, singles=True)))
-
-
-_chunk = lru_cache(1 << 16)(_chunk_terms)
 
 
 def _words(chunk: str, *, singles: bool) -> Iterator[str]:
