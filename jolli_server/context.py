@@ -9,6 +9,8 @@ from jolli_server.errors import Cancelled
 Env = Mapping[str, str]
 Progress = Callable[[str, int | None, int | None], None]
 
+SCRATCH = "jolli-scratch"
+
 
 def home(env: Env) -> Path:
     return Path(env.get("HOME") or env.get("USERPROFILE") or Path("~").expanduser())
@@ -16,6 +18,11 @@ def home(env: Env) -> Path:
 
 def config_dir(env: Env) -> Path:
     return home(env) / ".jolli" / "jollimemory"
+
+
+def scratch_dir(env: Env) -> Path:
+    """Where provider `local-agent` runs a coding agent. No session that ran here is ever read."""
+    return config_dir(env) / SCRATCH
 
 
 class Context:

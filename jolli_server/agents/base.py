@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 
-from jolli_server.context import Env
+from jolli_server.context import SCRATCH, Env
 from jolli_server.records import ModelUsage
 
 Role = Literal["human", "assistant", "tool", "plan", "thinking", "command", "recap", "usage", "unknown"]
@@ -87,7 +87,8 @@ class Scope(msgspec.Struct, frozen=True):
 
     def wants(self, cwd: str, *ids: str) -> bool:
         """Is a session of this folder wanted, given its own id and its parent's?"""
-        return not self.ids.isdisjoint(filter(None, ids)) or self.covers(cwd)
+        wanted = not self.ids.isdisjoint(filter(None, ids)) or self.covers(cwd)
+        return wanted and os.path.basename(cwd) != SCRATCH
 
     def covers(self, cwd: str) -> bool:
         """Was an agent in this folder started at, below or above a root?"""

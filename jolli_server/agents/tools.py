@@ -7,6 +7,8 @@ from jolli_server.agents import diffs, logs, markup
 from jolli_server.agents.base import Call, Edit
 
 OUTPUT_LIMIT = 64_000
+MCP_OUTPUT_LIMIT = 1_000_000
+"""These results are JSON, which cutting would make unreadable."""
 
 # Tool names are in lower case.
 SHELLS = frozenset("""bash powershell shell exec exec_command execute_command run_command run_commands run_in_terminal
@@ -42,7 +44,7 @@ def call(name: str, arguments: object, server: str = "") -> Call:
 def finish(call: Call, output: object, cwd: str, *, failed: bool = False) -> None:
     """Record a result, with the edits that the arguments describe. A reader that has the real patch replaces them."""
     text = markup.text_of(output)
-    if len(text) > OUTPUT_LIMIT:
+    if len(text) > (MCP_OUTPUT_LIMIT if call.server or call.name.startswith("mcp") else OUTPUT_LIMIT):
         # Both ends are kept: a commit's id is often the last thing printed.
         half = OUTPUT_LIMIT // 2
         text = f"{text[:half]}\n…\n{text[3 - half :]}"

@@ -20,6 +20,14 @@ def provider(settings: Settings, env: Env) -> Provider | None:
             if found := anthropic.find(settings, env):
                 return found
             raise ModelError("There is no Anthropic API key.", anthropic.SET_KEY, retry=False)
+        case "local-agent":
+            from jolli_server.llm.local_agent import LocalAgent
+
+            return LocalAgent(settings, env)
+        case "openai-compatible":
+            from jolli_server.llm.openai import ChatCompletions
+
+            return ChatCompletions(settings, env)
         case other:
             raise ModelError(
                 f"Provider `{other}` is not available.",

@@ -1,6 +1,7 @@
 """What providers share: the schema that they ask for, how a reply is read, and how a failure is worded."""
 
 import hashlib
+import json
 from typing import Any
 
 import msgspec
@@ -27,6 +28,17 @@ def schema(shape: type[Reply]) -> dict[str, Any]:
                 field.pop("default", None)
     top: dict[str, Any] = definitions.pop(root["$ref"].rpartition("/")[2])
     return top | {"$defs": definitions} if definitions else top
+
+
+def with_schema(system: str, shape: type[Reply]) -> str:
+    return f"{system}\n\nAnswer with nothing but a JSON object of this schema:\n{json.dumps(schema(shape))}"
+
+
+def json_or_text(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def decode(text: str, shape: type[Reply]) -> Reply:

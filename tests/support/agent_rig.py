@@ -6,6 +6,7 @@
 The model is also the agent's proxy, and refuses to relay, so what an agent sends unasked stays on loopback too.
 """
 
+import contextlib
 import json
 import os
 import threading
@@ -63,19 +64,26 @@ class _Agent:
         for step in steps:
             step = step._replace(path=str(repo.root / step.path)) if isinstance(step, Write) else step
             script += [_Reply("" if n else step.say, *call) for n, call in enumerate(self.calls(step))]
+        with self.serving([*script, _Reply(reply)]) as (server, command, env):
+            done = repo.run(*command, cwd=cwd or repo.root, env=env, stdin=prompt)
+        assert not server.script, f"{self.name} stopped early\n{done.stdout}{done.stderr}"
+        return Turn(server.requests, done.stdout + done.stderr)
+
+    @contextlib.contextmanager
+    def serving(self, script, otherwise="Fine."):
+        """The model, with the command and variables that reach it. `otherwise` answers requests with no tools."""
         with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-            server.script, server.requests, server.events = [*script, _Reply(reply)], [], self.events
+            server.script, server.requests, server.events = [_Reply(*step) for step in script], [], self.events
+            server.otherwise, server.everything = otherwise, []
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
             url = f"http://127.0.0.1:{server.server_port}"
             proxies = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": "127.0.0.1"}
             command, env = self.launch(url)
             env |= proxies | {name.upper(): value for name, value in proxies.items()} | {"PATH": self.path}
             try:
-                done = repo.run(*command, cwd=cwd or repo.root, env=env, stdin=prompt)
+                yield server, command, env
             finally:
                 server.shutdown()
-        assert not server.script, f"{self.name} stopped early\n{done.stdout}{done.stderr}"
-        return Turn(server.requests, done.stdout + done.stderr)
 
     def settings(self, name, text):
         path = Path(self.sandbox.home, name)
@@ -235,8 +243,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(404)
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         # Side requests, such as one for a title, offer no tools. Codex offers them in an input item.
-        reply = _Reply("Fine.")
-        if request.get("tools") or any("tools" in item for item in request.get("input", [])):
+        self.server.everything.append(request)
+        reply = _Reply(self.server.otherwise)
+        if request.get("tools") or any(item.get("tools") for item in request.get("input", [])):
             self.server.requests.append(request)
             reply = self.server.script.pop(0) if self.server.script else reply
         self.send_response(200)
