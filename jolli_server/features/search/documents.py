@@ -1,5 +1,6 @@
 """What is searched, and what a search returns."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -9,7 +10,7 @@ from jolli_server.summary import Summary
 
 Kind = Literal["commit", "topic"]
 Passage = tuple[str, str]
-"""A field's name, and one line of it."""
+"""A field's name, and one sentence of it."""
 
 
 class Document(Record):
@@ -66,7 +67,12 @@ class Results(Record):
 
 def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evidence] = ()) -> Document:
     subject, _, message = memory.commit_message.partition("\n")
-    fields = [("subject", subject), ("recap", memory.recap), *_topic_fields(memory.topics), ("message", message)]
+    fields = [
+        ("subject", subject),
+        ("recap", memory.recap),
+        *_topic_fields(memory.topics),
+        ("message", _unwrapped(message)),
+    ]
     fields += [("evidence", item.text or "") for item in evidence]
     fields += [("plan", text) for plan in memory.plans for text in (plan.title, plan.content)]
     fields += [("note", text) for note in memory.notes for text in (note.title, note.content)]
@@ -76,17 +82,21 @@ def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evide
     authors = [memory.commit_author, getattr(memory, "author_email", "")]
     title = render.subject(subject)
     return Document(
-        "commit", memory.commit_hash, title, memory.commit_date, status, [memory.branch], authors, lines(fields)
+        "commit", memory.commit_hash, title, memory.commit_date, status, [memory.branch], authors, sentences(fields)
     )
 
 
-def lines(fields: Iterable[tuple[str, str]]) -> list[Passage]:
-    """Each line once: a draft repeats its commit message, which must not count double."""
+def sentences(fields: Iterable[tuple[str, str]]) -> list[Passage]:
+    """Each sentence once: a draft repeats its commit message, which must not count double."""
     seen: dict[str, str] = {}
     for field, text in fields:
-        for line in text.replace("\n", " ").split("  ") if field == "message" else text.split("\n"):
+        for line in text.replace(". ", ".\n").replace("。", "。\n").split("\n"):
             seen.setdefault(line.strip(), field)
     return [(field, line) for line, field in seen.items() if line]
+
+
+def _unwrapped(message: str) -> str:
+    return re.sub(r"\n(?![\n*-])", " ", message)
 
 
 def _topic_fields(topics: list[Topic]) -> Iterator[tuple[str, str]]:

@@ -61,9 +61,11 @@ class Engine:
             if term not in counts and (guesses := self._guesses(term, word)):
                 counts |= self._counts(guesses)
                 corrections[word] = " ".join(guesses.values())
-        weights = {term: ranking.rarity(count, total) for term, count in counts.items()}
-        rows = self._candidates(counts, filters, max(_CANDIDATES, limit * 2))
-        scores = ranking.scores(weights, query.sequence, [row[2:] for row in rows])
+        weights = {term: ranking.weight(*count, total) * query.emphasis.get(term, 1) for term, count in counts.items()}
+        rows = self._candidates(
+            {term: count[0] for term, count in counts.items()}, filters, max(_CANDIDATES, limit * 2)
+        )
+        scores = ranking.scores(query, weights, [row[2:] for row in rows])
         results, told = Results([], corrections=corrections), set()
         for score, (id, _, *columns) in sorted(zip(scores, rows, strict=True), key=_order, reverse=True):
             document = _DECODER.decode(self.db.execute("SELECT json FROM texts WHERE rowid = ?", [id]).fetchone()[0])
@@ -128,9 +130,10 @@ class Engine:
             self.db.execute(f"SELECT 1 FROM texts WHERE rowid = ({id}) AND json = ?", (*name, content)).fetchone()
         )
 
-    def _counts(self, terms: Iterable[str]) -> dict[str, int]:
-        """How many documents hold each term, for those that any does."""
-        return dict(self.db.execute(f"SELECT term, doc FROM vocabulary WHERE term IN {EACH}", [each(terms)]))
+    def _counts(self, terms: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """For each term that is found at all: in how many documents, and how many times."""
+        rows = self.db.execute(f"SELECT term, doc, cnt FROM vocabulary WHERE term IN {EACH}", [each(terms)])
+        return {term: (documents, uses) for term, documents, uses in rows}
 
     def _guesses(self, term: str, word: str) -> dict[str, str]:
         """For a word that is found nowhere: the terms that it begins, or else the commonest that it misspells."""
@@ -150,7 +153,7 @@ class Engine:
             thrifty.append("head:" * (spent > _POSTINGS) + phrases[-1])
         source = "texts CROSS JOIN documents ON id = texts.rowid" if conditions else "texts"
         where = " AND ".join(["texts MATCH ?", *conditions])
-        best = f"SELECT texts.rowid FROM {source} WHERE {where} ORDER BY bm25(texts, {str(ranking.WEIGHTS)[1:-1]})"
+        best = f"SELECT texts.rowid FROM {source} WHERE {where} ORDER BY bm25(texts, {str(ranking.BOOSTS)[1:-1]})"
         ids = []
         for match in dict.fromkeys(" OR ".join(attempt) for attempt in (thrifty, phrases) if attempt):
             ids = [id for (id,) in self.db.execute(f"{best} LIMIT ?", [match, *values, wanted])]

@@ -5,6 +5,7 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 # Scripts with no spaces between words (or, in Korean, none before a particle) are indexed in pairs of characters.
@@ -28,6 +29,8 @@ class Query(NamedTuple):
     """What to look for, each with the word that it came from."""
     sequence: list[str]
     """Every term in order, filler included."""
+    emphasis: dict[str, float]
+    """For the terms that count for more or less than their rarity says."""
 
 
 def terms(text: str) -> str:
@@ -37,10 +40,11 @@ def terms(text: str) -> str:
 
 def parse(query: str) -> Query:
     """There is no syntax: every character is text. Filler words count only in a query that has nothing else."""
-    words = [word for chunk in query.split() for word in _words(chunk, singles=False)][: _MOST_TERMS * 4]
-    found = [(stem(word), word) for word in words]
-    telling = [pair for pair in found if pair[1] not in FILLER] or found
-    return Query(dict(telling[:_MOST_TERMS]), [term for term, _ in found])
+    words = (word for chunk in query.split() for word in _words(chunk, singles=False))
+    found = [(stem(word), word, emphasis) for word, emphasis in islice(words, _MOST_TERMS * 4)]
+    telling = ([item for item in found if item[1] not in FILLER or item[2] > 1] or found)[:_MOST_TERMS]
+    emphases = {term: emphasis for term, _, emphasis in telling if emphasis != 1}
+    return Query({term: word for term, word, _ in telling}, [term for term, _, _ in found], emphases)
 
 
 def stem(word: str) -> str:
@@ -98,17 +102,19 @@ def _stemmer() -> Callable[[str], str]:
 
 @lru_cache(1 << 16)
 def _chunk(chunk: str) -> str:
-    return " ".join(map(stem, _words(chunk, singles=True)))
+    return " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
 
 
-def _words(chunk: str, *, singles: bool) -> Iterator[str]:
-    """A name gives its parts and then the whole, so `RateLimiter`, `rate_limiter` and `ratelimiter` meet."""
+def _words(chunk: str, *, singles: bool) -> Iterator[tuple[str, float]]:
+    """Each word with its emphasis. A name gives its parts and then the whole, so that `RateLimiter`, `rate_limiter`
+    and `ratelimiter` meet. The whole counts for little, as its parts have been counted.
+    """
     chunk = unicodedata.normalize("NFC", _SILENT.sub("", unicodedata.normalize("NFKD", chunk)))
     for unspaced, language, name in _PIECE.findall(chunk):
         if unspaced:
-            yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
-            yield from unspaced if singles or len(unspaced) == 1 else ()
+            yield from ((unspaced[at : at + 2], 1) for at in range(len(unspaced) - 1))
+            yield from ((single, 1) for single in unspaced if singles or len(unspaced) == 1)
         else:
             parts = [part.casefold().translate(_STROKED) for part in _SEAM.split(language or name)]
-            yield from parts
-            yield from ["".join(parts)] if len(parts) > 1 else ()
+            yield from ((part, 1.3 if name[:2].isupper() and name[1:] else 1) for part in parts)
+            yield from [("".join(parts), 0.3)] if len(parts) > 1 else ()
