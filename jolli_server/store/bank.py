@@ -100,7 +100,7 @@ def _write(ws: Workspace, folder: Path, changes: dict[str, Stored | None]) -> li
     hidden, written = folder / ".jolli", []
     for revisions in ws.history.read(ws.history.tip(), changes):
         if revisions.forgotten:
-            _forget(folder, revisions.commit)
+            forget(folder, revisions.commit)
         # The revisions in between tell a restore that a head replaces one that was mirrored earlier.
         between = [memory for memory in revisions.by_id.values() if memory.predecessors and not revisions.forgotten]
         for path, content in dict(map(history.encode, [*revisions.heads().values(), *between])).items():
@@ -126,7 +126,7 @@ def _write(ws: Workspace, folder: Path, changes: dict[str, Stored | None]) -> li
     return written
 
 
-def _forget(folder: Path, commit: str) -> None:
+def forget(folder: Path, commit: str) -> None:
     revisions = folder / ".jolli" / history.folder(commit)
     shutil.rmtree(revisions, ignore_errors=True)
     write_atomic(revisions / history.TOMBSTONE, b"")

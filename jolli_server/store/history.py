@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import groupby
 
 import msgspec
@@ -114,14 +114,37 @@ class History:
         self.write(dict(encode(msgspec.structs.replace(memory, copy_of="")) for memory in memories), message)
 
     def write(self, files: objects.Files, message: str) -> None:
-        """Add one commit. The lock orders our own writers; compare-and-swap guards against anyone else."""
-        if not files:
-            return
+        """Add one commit. A revision that was on its way while its memory was forgotten is dropped."""
+
+        def build(tip: str) -> str:
+            folders = {path.rpartition("/")[0] for path in files}
+            stones = (f"{name}/{TOMBSTONE}" for name in folders) if len(folders) <= 300 else ["memories"]
+            there = objects.listing(self.repo, tip, stones) if tip else {}
+            kept = {p: c for p, c in files.items() if not c or f"{p.rpartition('/')[0]}/{TOMBSTONE}" not in there}
+            return objects.commit(self.repo, tip, kept, message) if kept else tip
+
+        if files:
+            self._advance(build)
+
+    def erase(self, commits: Iterable[str]) -> None:
+        """Leave only tombstones for these. The last commit holds every revision, so history starts again there."""
+        folders = list(map(folder, commits))
+
+        def build(tip: str) -> str:
+            files: dict[str, bytes | None] = dict.fromkeys(objects.listing(self.repo, tip, folders) if tip else ())
+            files |= {f"{name}/{TOMBSTONE}": b"" for name in folders}
+            return objects.without_parents(self.repo, objects.commit(self.repo, tip, files, "Forget"), "Forget")
+
+        self._advance(build)
+        self.repo.git("reflog", "expire", "--expire=all", MEMORIES, check=False)  # There is seldom one.
+
+    def _advance(self, build: Callable[[str], str]) -> None:
+        """The lock orders our own writers; compare-and-swap guards against anyone else."""
         with self.private.lock("history"):
             for attempts_left in reversed(range(5)):
                 tip = self.tip()
                 try:
-                    objects.move(self.repo, MEMORIES, objects.commit(self.repo, tip, files, message), tip)
+                    objects.move(self.repo, MEMORIES, build(tip), tip)
                     return
                 except GitError:
                     if not attempts_left:

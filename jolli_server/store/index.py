@@ -127,6 +127,12 @@ class Index:
             path.unlink(missing_ok=True)
         self._catch_up()
 
+    def scrub(self) -> None:
+        """Catch up, and leave no trace of what was deleted in spare pages or the write-ahead log."""
+        self.refresh()
+        self.query("VACUUM")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             self.rebuild()
