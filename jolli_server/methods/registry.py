@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from jolli_server.context import Context
+from jolli_server.features import importing
 from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
 
@@ -32,7 +33,10 @@ class Method(Generic[P, R]):
     def __call__(self, ctx: Context, params: P) -> R:
         if params.cwd:
             ctx.cwd = ctx.path(params.cwd)
-        return self.function(Workspace(ctx), params)
+        workspace = Workspace(ctx)
+        if self.nudges:
+            importing.catch_up(workspace)
+        return self.function(workspace, params)
 
 
 _METHODS: dict[str, Method[Any, Any]] = {}

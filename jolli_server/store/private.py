@@ -44,11 +44,11 @@ class Private:
     def remove(self, name: str) -> None:
         (self.folder / name).unlink(missing_ok=True)
 
-    def save_turn(self, turn: Turn) -> str:
+    def save_turn(self, turn: Turn, *, durable: bool = True) -> str:
         """Keep a turn that has been redacted, and return its id."""
         id = hashlib.sha256(msgspec.json.encode(turn)).hexdigest()[:32]
         if not (self.folder / turn_file(id)).exists():
-            self.save(turn_file(id), turn)
+            self.save(turn_file(id), turn, durable=durable)
         return id
 
     def turn(self, id: str) -> Turn | None:
