@@ -42,6 +42,13 @@ class Repo:
             raise NotARepository(f"Git cannot work in {folder}: {reason}")
         self.root, self.git_dir, self.common_dir = map(Path, os.fsdecode(found.stdout).splitlines())
 
+    def __eq__(self, other: object) -> bool:
+        """The same work tree, whoever asks: this lets answers about fixed hashes be cached."""
+        return isinstance(other, Repo) and self.root == other.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
+
     def git(self, *args: str, stdin: str | None = None, check: bool = True) -> str:
         """Git's output as text, without the last line end. With `check=False`, a failure gives what it printed."""
         output = self.raw(*args, stdin=None if stdin is None else stdin.encode(), check=check)

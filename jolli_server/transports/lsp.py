@@ -6,7 +6,7 @@ import json
 import logging
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from pygls import exceptions as rpc
@@ -20,7 +20,7 @@ from jolli_server.errors import JolliError
 from jolli_server.methods.registry import Method, methods
 from jolli_server.records import Shape
 from jolli_server.transports import stdio
-from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES, Reader, bodies
+from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES, Reader, Writer, bodies
 from jolli_server.transports.lsp_progress import WorkDone
 from jolli_server.transports.threads import in_thread
 
@@ -35,10 +35,6 @@ _converter = cache(default_converter)
 _log = logging.getLogger(__name__)
 # pygls logs whole messages, secrets and all, and a traceback for every expected failure.
 logging.getLogger("pygls").setLevel(logging.CRITICAL)
-
-
-class Writer(Protocol):
-    def write(self, data: bytes, /) -> None: ...
 
 
 async def serve(reader: Reader, writer: Writer, cwd: Path, env: Env) -> int:

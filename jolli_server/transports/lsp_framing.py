@@ -15,6 +15,10 @@ class Reader(Protocol):
     async def read(self, size: int, /) -> bytes: ...
 
 
+class Writer(Protocol):
+    def write(self, data: bytes, /) -> None: ...
+
+
 async def bodies(reader: Reader) -> AsyncIterator[bytes | None]:
     """Each message's body, until the stream ends. None stands for one that is too large, and is never held."""
     buffer = bytearray()

@@ -1,0 +1,1 @@
+"""What was decided on a branch, within a budget."""
