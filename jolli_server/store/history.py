@@ -10,7 +10,7 @@ import msgspec
 
 from jolli_server.errors import GitError
 from jolli_server.git import objects
-from jolli_server.git.refs import MEMORIES
+from jolli_server.git.refs import FETCHED, MEMORIES
 from jolli_server.git.repo import Repo
 from jolli_server.records import FORMAT, Memory
 from jolli_server.store.private import Private
@@ -136,7 +136,9 @@ class History:
             return objects.without_parents(self.repo, objects.commit(self.repo, tip, files, "Forget"), "Forget")
 
         self._advance(build)
-        self.repo.git("reflog", "expire", "--expire=all", MEMORIES, check=False)  # There is seldom one.
+        if fetched := self.repo.resolve(FETCHED):  # What is left of it still tells which memories were published.
+            objects.move(self.repo, FETCHED, build(fetched), fetched)
+        self.repo.git("reflog", "expire", "--expire=all", MEMORIES, FETCHED, check=False)  # There is seldom one.
 
     def _advance(self, build: Callable[[str], str]) -> None:
         """The lock orders our own writers; compare-and-swap guards against anyone else."""

@@ -14,14 +14,14 @@ from jolli_server.records import Conversation, Fingerprint, Memory
 from jolli_server.store.history import Revisions
 from jolli_server.store.workspace import Workspace
 
-_SEEN = "imported.json"
+SEEN = "imported.json"
 _BATCH = 1000
 
 
 def bring_in(ws: Workspace, sources: Sequence[Source], problems: list[str], *, again: bool) -> int:
     """Returns how many memories are new or changed. Unless `again`, only summaries that changed are looked at."""
     nodes = _best_nodes(sources, problems)
-    seen = ws.private.load(_SEEN, dict[str, str]) or {}
+    seen = ws.private.load(SEEN, dict[str, str]) or {}
     digests = {c: hashlib.sha256(msgspec.json.encode(n, order="sorted")).hexdigest()[:16] for c, n in nodes.items()}
     todo = {commit for commit in nodes if again or seen.get(commit) != digests[commit]}
     if not todo:
@@ -35,7 +35,7 @@ def bring_in(ws: Workspace, sources: Sequence[Source], problems: list[str], *, a
             if revision := _as_revision(memory, ours.get(memory.commit_hash)):
                 memories.append(revision)
     ws.history.add(memories, "Import from the original Jolli")
-    ws.private.save(_SEEN, seen | digests)
+    ws.private.save(SEEN, seen | digests)
     return len(memories)
 
 

@@ -1,6 +1,7 @@
 """Pushing memories to a Space. Each is sent whole, and sending it again updates it."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Literal
 
 from jolli_server import render
@@ -107,6 +108,13 @@ def _choose(client: Client, done: list[PushedMemory]) -> Pushed:
     spaces = [space for space in client.spaces().spaces if space.can_contribute]
     advice = "Choose the Space to push to." if spaces else "Ask an admin for the right to contribute to one."
     return Pushed("binding_required", f"This repository is not bound to a Space. {advice}", done, spaces)
+
+
+def addresses(ws: Workspace, commits: Iterable[str]) -> list[str]:
+    """The pages that these commits' memories were pushed to, on any server."""
+    servers = [folder.name for folder in (ws.private.folder / "pushed").glob("*")]
+    found = (ws.private.load(f"pushed/{server}/{commit}.json", _Sent) for commit in commits for server in servers)
+    return [sent.url for sent in found if sent and sent.url]
 
 
 def _push(ws: Workspace, client: Client, stored: Stored, repo_url: str) -> PushedMemory:

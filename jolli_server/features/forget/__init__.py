@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from jolli_server import render
+from jolli_server.capture import references
 from jolli_server.errors import NotFound
-from jolli_server.features import memories, pull_request
+from jolli_server.features import memories
+from jolli_server.features.forget import elsewhere
 from jolli_server.features.search import repository as search
-from jolli_server.git import objects
-from jolli_server.git.refs import FETCHED
 from jolli_server.records import Memory, Shape
-from jolli_server.store import bank, history, standing
+from jolli_server.store import bank, standing
 from jolli_server.store.private import turn_file
 from jolli_server.store.workspace import Workspace
 
@@ -46,12 +46,14 @@ def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
     stored = {found.commit: found for found in ws.history.read(ws.history.tip(), relations)}
     revisions = [memory for found in stored.values() for memory in found.by_id.values()]
     private, sharers = _private_files(ws, revisions, relations)
-    published = _holds(ws, FETCHED, map(history.folder, relations))
     subjects = {memory.commit_hash: render.subject(memory.commit_message) for memory in revisions}
     affected = [Affected(hash, subjects[hash], relation) for hash, relation in relations.items() if hash in subjects]
     turns = len({turn.key for memory in revisions for turn in memory.turns if turn_file(turn.id) in private})
     what = f"{render.count(len(affected), 'memory', 'memories')} and {render.count(turns, 'turn')} of conversation"
-    remains = _remains(ws, relations, published, sharers)
+    remains = elsewhere.sentences(ws, relations)
+    if sharers:
+        names = ", ".join(hash[:8] for hash in sharers[:10]) + f" and {len(sharers) - 10} more" * (len(sharers) > 10)
+        remains.append(f"What it shares with other memories (turns, plans, notes or references) stays: {names}.")
     result = Forgotten(yes, commit, affected, turns, remains, f"Forget {what}? This cannot be undone.", "")
     if not yes:
         result.message = f"This would forget {what}."
@@ -62,7 +64,6 @@ def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
         ws.private.remove(name)
         (mirrored / ".jolli" / name).unlink(missing_ok=True)
     ws.history.erase(relations)
-    ws.repo.git("update-ref", "-d", FETCHED)
     ws.index.scrub()
     for hash in relations if (mirrored / bank.MARKER).exists() else ():
         bank.forget(mirrored, hash)
@@ -72,12 +73,11 @@ def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
 
 
 def find(ws: Workspace, typed: str) -> str:
-    """The commit of a memory, or of one already forgotten: a teammate's tombstone only hides what is here."""
+    """A commit need not show a memory: one may be queued, or only hidden by a teammate's tombstone."""
     try:
         return memories.find(ws, typed).memory.commit_hash
     except NotFound:
-        commit = (typed and "\0" not in typed and ws.repo.resolve(typed)) or typed
-        if ws.index.known([commit]):
+        if commit := (typed.isprintable() and ws.repo.resolve(typed)) or next(iter(ws.index.known([typed])), ""):
             return commit
         raise
 
@@ -120,28 +120,9 @@ def _private_files(ws: Workspace, revisions: list[Memory], family: Iterable[str]
 
 def _files(memory: Memory) -> set[str]:
     ids = [*(turn.id for turn in memory.turns), *(item.turn for topic in memory.topics for item in topic.evidence)]
-    return {turn_file(id) for id in ids if re.fullmatch("[0-9a-f]{32}", id)}
+    turns = (turn_file(id) for id in ids if re.fullmatch("[0-9a-f]{32}", id))  # A teammate's id may be anything.
+    return {*turns, *map(references.body_file, memory.references)}
 
 
 def _documents(memory: Memory) -> set[str]:
     return {*(f"plan {plan.slug}" for plan in memory.plans), *(f"note {note.id}" for note in memory.notes)}
-
-
-def _holds(ws: Workspace, ref: str, paths: Iterable[str]) -> bool:
-    return bool(ws.repo.resolve(ref)) and any(path.endswith(".json") for path in objects.listing(ws.repo, ref, paths))
-
-
-def _remains(ws: Workspace, family: Iterable[str], published: bool, sharers: list[str]) -> list[str]:
-    said, family = [], set(family)
-    if published:
-        said.append(
-            "It was published to the team. The next `jolli sync` offers to withdraw it, "
-            "but the host and teammates may have kept copies."
-        )
-    for url, described in (ws.private.load(pull_request.PUBLISHED, dict[str, list[str]]) or {}).items():
-        if family.intersection(described):
-            said.append(f"It was published in {url}. Change that description, and delete its edit history there.")
-    if sharers:
-        names = ", ".join(hash[:8] for hash in sharers[:10]) + f" and {len(sharers) - 10} more" * (len(sharers) > 10)
-        said.append(f"Conversation, plans or notes that it shares with other memories stay with those: {names}.")
-    return said
