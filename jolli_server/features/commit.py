@@ -40,7 +40,10 @@ def propose(ws: Workspace, files: list[str] | None, amend: bool) -> Proposal:
     repo, head = ws.repo, _head(ws.repo, amend)
     base = next(iter(head.parents), "") if head and amend else head.hash if head else ""
     changed = diff.of_commit(repo, _tree(repo, head, files, amend), base or work.empty_tree(repo))
-    warnings = _already_pushed(repo) if amend else []
+    warnings, paths = _already_pushed(repo) if amend else [], [file.path for file in changed]
+    if (prepared := repo.git_dir / "MERGE_MSG").exists():  # The end of a merge, cherry-pick or revert.
+        message = repo.raw("stripspace", "--strip-comments", stdin=prepared.read_bytes()).decode(errors="replace")
+        return Proposal(message.strip(), "draft", paths, warnings)
     if not changed:
         if head and amend:
             return Proposal(head.message, "person", [], warnings)
@@ -56,7 +59,7 @@ def propose(ws: Workspace, files: list[str] | None, amend: bool) -> Proposal:
         return messages.fitted(parts, room)
 
     message, problem = messages.write(ws, ship_prompts.COMMIT, material, recent)
-    paths, warnings = [file.path for file in changed], warnings + [problem] * bool(problem)
+    warnings += [problem] * bool(problem)
     if message:
         return Proposal(messages.with_trailers(message, replaced), "model", paths, warnings)
     if replaced:
@@ -79,7 +82,7 @@ def commit(ws: Workspace, message: str, files: list[str] | None, amend: bool, ye
         options += ["--pathspec-from-file=-", "--pathspec-file-nul"] * bool(chosen)
         paths = _listed([f":(literal){path}" for path in _paths(chosen)])
         ws.ctx.progress("Committing")
-        passed, output = work.run_as_user(repo, "commit", *options, stdin=paths.encode())
+        passed, output = work.run_as_user(repo, *work.IN_UTF8, "commit", *options, stdin=paths.encode())
     if not passed:
         if untracked:
             repo.git("update-index", "--force-remove", "-z", "--stdin", stdin=untracked)

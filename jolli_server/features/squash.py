@@ -162,7 +162,7 @@ def _build(repo: Repo, chosen: list[Commit], message: str) -> str:
         text = repo.raw("stripspace", stdin=file.read_bytes())
     signs = repo.git("config", "--type=bool", "commit.gpgSign", check=False) == "true"
     options = [*["-S"] * signs, *(word for parent in chosen[0].parents for word in ("-p", parent))]
-    try:
-        return repo.raw("commit-tree", *options, tree, stdin=text, as_user=True).decode().strip()
-    except GitError as error:
-        raise GitError(error.message, _UNMOVED) from None
+    made = repo.execute(*work.IN_UTF8, "commit-tree", *options, tree, stdin=text, as_user=True)
+    if made.returncode:
+        raise GitError(f"Git could not make the commit. {made.stderr.decode(errors='replace').strip()}", _UNMOVED)
+    return made.stdout.decode().strip()

@@ -13,6 +13,8 @@ from jolli_server.git.repo import Repo
 from jolli_server.records import Shape
 
 State = Literal["added", "modified", "deleted", "renamed", "untracked", "conflicted"]
+IN_UTF8 = "-c", "i18n.commitEncoding=UTF-8"
+"""Our messages are, whatever the repository expects."""
 _STATES: dict[str, State] = {"U": "conflicted", "?": "untracked", "R": "renamed", "D": "deleted", "A": "added"}
 _OPERATIONS = {
     "rebase-merge": "rebase",

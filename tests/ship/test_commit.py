@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from jolli_server.errors import BadInput, GitError
-from jolli_server.methods.ship import changes, commit, commit_message
+from jolli_server.methods.ship import changes, commit, commit_message, squash
 from support.sandbox import JOLLI
 
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
@@ -146,3 +146,35 @@ def test_the_message_can_be_edited_at_a_terminal(repo, sandbox):
     os.close(keyboard)
     os.close(terminal)
     assert repo.git("log", "-1", "--format=%s") == "Introduce a.py"
+
+
+def test_the_end_of_a_merge_keeps_gits_message(repo, call):
+    repo.git("switch", "-qc", "side")
+    repo.commit("Side", {"a": "side\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit("Main", {"a": "main\n"})
+    repo.git("merge", "side", check=False)
+    assert (call(changes).operation, call(changes).files[0].status) == ("merge", "conflicted")
+    with pytest.raises(BadInput, match="still have conflicts"):
+        call(commit_message)
+    stage(repo, {"a": "both\n"})
+    assert call(commit_message).message == "Merge branch 'side'"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "sparse-checkout set --cone --sparse-index src",
+        "update-index --split-index",
+        "config i18n.commitEncoding ISO-8859-1",
+        "switch -q --detach",
+    ],
+)
+def test_unusual_repositories(repo, call, setup):
+    repo.commit("More", {"far/away.py": "x\n", "src/a.py": "x\n"})
+    repo.git(*setup.split())
+    repo.write({"src/a.py": "y\n"})
+    assert call(commit_message, files=["src/a.py"]).files == ["src/a.py"]
+    assert call(commit, message="Café", files=["src/a.py"]).subject == "Café"
+    assert call(squash, count=2, message="Über", yes=True).message == "Über"
+    assert repo.git("status", "--porcelain") == "" and "far/away.py" in repo.git("ls-tree", "-r", "HEAD")
