@@ -17,7 +17,7 @@ from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES
 
 CONNECTION = f"""
 `jolli serve --stdio` speaks JSON-RPC 2.0 in the Language Server Protocol's framing, so any LSP client library can
-drive it. It offers no language features, only the methods below.
+drive it. Besides the methods below, it offers standard [hover and code lenses](docs/why.md#in-an-editor).
 
 ## Framing
 

@@ -65,7 +65,7 @@ def _parse(lines: Iterator[str]) -> Iterator[FileDiff]:
     file, room, total, columns = None, 0, TOTAL_LIMIT, 0
     for line in lines:
         if line.startswith("diff --") and (header := _HEADER.match(line)):
-            path = header[3] or _unquote(header[1] or header[2] or "").removeprefix("b/" if header[2] else "")
+            path = header[3] or unquote(header[1] or header[2] or "").removeprefix("b/" if header[2] else "")
             if file and file.path == path:
                 file.status = "replaced"  # A file that became a link comes as a deletion and an addition.
             else:
@@ -96,9 +96,9 @@ def _parse(lines: Iterator[str]) -> Iterator[FileDiff]:
 
 def _read_header(file: FileDiff, line: str) -> None:
     if line.startswith("rename from "):
-        file.old_path, file.status = _unquote(line.removeprefix("rename from ")), "renamed"
+        file.old_path, file.status = unquote(line.removeprefix("rename from ")), "renamed"
     elif line.startswith("rename to "):
-        file.path = _unquote(line.removeprefix("rename to "))
+        file.path = unquote(line.removeprefix("rename to "))
     elif line.startswith(("new file", "deleted file")) and file.status == "modified":
         file.status = "added" if line[0] == "n" else "deleted"
     elif line.startswith("index "):
@@ -107,7 +107,7 @@ def _read_header(file: FileDiff, line: str) -> None:
         file.binary = True
 
 
-def _unquote(name: str) -> str:
+def unquote(name: str) -> str:
     if not name.startswith('"'):
         return name
     return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")

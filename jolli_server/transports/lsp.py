@@ -6,7 +6,7 @@ import json
 import logging
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pygls import exceptions as rpc
@@ -20,11 +20,11 @@ from jolli_server.errors import JolliError
 from jolli_server.methods.registry import Method, methods
 from jolli_server.records import Shape
 from jolli_server.transports import stdio
+from jolli_server.transports.lsp_documents import CAPABILITIES, Documents
 from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES, Reader, Writer, bodies
+from jolli_server.transports.lsp_params import converted
 from jolli_server.transports.lsp_progress import WorkDone
 from jolli_server.transports.threads import in_thread
-
-T = TypeVar("T")
 
 # Seconds that running requests get to finish. Editors kill a server that takes two to shut down.
 _GRACE_AT_SHUTDOWN = 1
@@ -92,6 +92,8 @@ class _Connection(JsonRPCProtocol):
         self.fm.add_builtin_feature("initialize", self._initialize)
         for name, method in methods().items():
             self.fm.add_builtin_feature(name, partial(self._call, method))
+        for name, handler in Documents(self._call, self.notify).handlers.items():
+            self.fm.add_builtin_feature(name, handler)
 
     async def receive(self, body: bytes | None) -> None:
         if body is None:
@@ -160,7 +162,7 @@ class _Connection(JsonRPCProtocol):
         self._send_response(key, error=error.to_response_error())
 
     def _initialize(self, raw: Any) -> dict[str, Any]:
-        params = _converted(raw, _Initialize)
+        params = converted(raw, _Initialize)
         uris = [params.root_uri, *(folder.uri for folder in params.workspace_folders or [])]
         try:
             self.cwd /= next(filter(None, (to_fs_path(uri) for uri in uris if uri)), params.root_path or "")
@@ -169,13 +171,13 @@ class _Connection(JsonRPCProtocol):
         window = params.capabilities and params.capabilities.window
         self.can_create_progress = bool(window and window.work_done_progress)
         return {
-            "capabilities": {"experimental": {"methods": sorted(methods())}},
+            "capabilities": {**CAPABILITIES, "experimental": {"methods": sorted(methods())}},
             "serverInfo": {"name": "jolli", "version": __version__},
         }
 
     async def _call(self, method: Method[Any, Any], raw: Any) -> Any:
-        progress = WorkDone(self, method.name, _converted(raw, _Tokens).work_done_token, self.can_create_progress)
-        params = _converted({key: raw[key] for key in raw or {} if key != "workDoneToken"}, method.params)
+        progress = WorkDone(self, method.name, converted(raw, _Tokens).work_done_token, self.can_create_progress)
+        params = converted({key: raw[key] for key in raw or {} if key != "workDoneToken"}, method.params)
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         assert task
 
@@ -217,13 +219,6 @@ def _outcome(method: Method[Any, Any], ctx: Context, params: Any) -> Any:
         _log.exception("%s failed", method.name)
         step = "Report it, with the traceback on the server's standard error."
         return rpc.JsonRpcInternalError(f"jolli hit a bug ({type(error).__name__}).", data={"nextStep": step})
-
-
-def _converted(raw: Any, shape: type[T]) -> T:
-    try:
-        return msgspec.convert({} if raw is None else raw, shape)
-    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
-        raise rpc.JsonRpcInvalidParams(f"Invalid params: {error}.") from None
 
 
 def _is_id(key: Any) -> bool:

@@ -108,8 +108,8 @@ def _in_repository(ctx: Context) -> bool:
 
 def _outcome(tool: Tool, ctx: Context, arguments: dict[str, Any]) -> types.CallToolResult:
     try:
-        answer = {"notice": NOTICE} | msgspec.to_builtins(tool.target(ctx, _params(tool, arguments)))
-        return types.CallToolResult(content=_content(answer))
+        answer = tool.trim(msgspec.to_builtins(tool.target(ctx, _params(tool, arguments))))
+        return types.CallToolResult(content=_content({"notice": NOTICE} | answer))
     except (JolliError, OSError) as error:
         message = str(error)
     except Exception as error:

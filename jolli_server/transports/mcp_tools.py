@@ -1,6 +1,6 @@
 """The methods that agents are offered, and what they are told about each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,6 +20,10 @@ class Tool(NamedTuple):
     writes: bool = False
     online: bool = False
     needs_repository: bool = True
+    required: tuple[str, ...] = ()
+    """Besides those that the method requires."""
+    trim: Callable[[Any], Any] = lambda result: result
+    """From the method's result, as plain values, to the tool's."""
 
     @property
     def target(self) -> Method[Any, Any]:
@@ -37,11 +41,54 @@ class Tool(NamedTuple):
             name: _simple(whole["properties"][param]) | {"description": description}
             for (name, param), description in zip(self.params.items(), self.arguments.values(), strict=True)
         }
-        required = [name for name, param in self.params.items() if param in whole["required"]]
+        required = [name for name, param in self.params.items() if param in (*whole["required"], *self.required)]
         return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 
 
+def _one_memory(shown: dict[str, Any]) -> dict[str, Any]:
+    """Once, without its sources' text or the bookkeeping of turns and tokens."""
+    bulk = ("children", "transcript", "conversation", "llm", "extra")
+    return {key: value for key, value in shown["summary"].items() if not key.startswith(bulk)}
+
+
 TOOLS = [
+    Tool(
+        "search",
+        "jolli/search",
+        "Search the reasoning recorded for commits on every branch. Use it to learn whether, where or why something"
+        " was done or ruled out, and before you solve a problem that may have been solved here already. A hit's"
+        " status says whether it still stands. `get_memory` gives a hit in full.",
+        {
+            "query": "Words or a whole question. No character is special.",
+            "branch": "Only work that was done on this branch.",
+            "type": "Only commits, or only the wiki's topic pages.",
+            "limit": "The most hits.",
+            "since": "An ISO date, or an age such as 7d, 2w or 1m.",
+            "file": "Only work that touched this file or folder.",
+            "author": "Part of the author's name or address.",
+        },
+        required=("query",),
+    ),
+    Tool(
+        "why",
+        "jolli/why",
+        "Explain why code is as it is: the decisions and rejected options behind some lines, or those still alive in"
+        " a whole file. Use it before you change, simplify or delete code whose purpose is not plain.",
+        {
+            "file": "The file's path: absolute, or from the top of the repository.",
+            "line": "A line of the file as it is now, counted from 1. Leave out for the whole file.",
+            "endLine": "The last line of a range.",
+            "limit": "The most reasons.",
+        },
+    ),
+    Tool(
+        "get_memory",
+        "jolli/memory",
+        "Read one commit's whole memory: its topics, decisions, evidence, plans, notes and references. Use it after"
+        " `search`, `why` or `recall` has named a commit.",
+        {"commit": "A hash of at least seven characters, or any git revision."},
+        trim=_one_memory,
+    ),
     Tool(
         "recall",
         "jolli/recall",
@@ -59,6 +106,16 @@ TOOLS = [
         "jolli/branches",
         "List the branches that have memories, newest first, with their latest topics. Use it to see what has been"
         " worked on, or to find a name for `recall`.",
+    ),
+    Tool(
+        "get_pr_description",
+        "jolli/prDescription",
+        "Write a pull request's title and body from the current branch's memories, with nothing private in it. Use it"
+        " when you open or update a pull request. It waits for memories that are being written, and publishes nothing.",
+        {
+            "baseBranch": "The branch to merge into. Leave out for the default one.",
+            "includeMarkers": "Wrap the body in comments that let it be updated later.",
+        },
     ),
 ]
 

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig
 
 from jolli_server.methods.registry import methods
-from support.memories import remember
+from support.memories import remember, topic
 from support.sandbox import JOLLI
 
 TRIAL = [sys.executable, str(Path(__file__).with_name("trial_server.py"))]
@@ -76,3 +76,34 @@ async def test_summaries_and_a_memory_of_the_workspace(connect, repo):
     with pytest.raises(JsonRpcException) as failure:
         await client.ask("jolli/summaries", {"count": -1})
     assert failure.value.code == -32602
+
+
+async def test_hover_and_lenses_follow_unsaved_edits(connect, repo):
+    repo.commit("Retry", {"my retry.py": "ATTEMPTS = 6\n"})
+    remember(repo, "HEAD", topic("Backoff", "Six, not ten. ![](http://127.0.0.1/seen) <img src=x>"))
+    client, uri = await connect([JOLLI]), (repo.root / "my retry.py").as_uri()
+    assert client.greeting.capabilities.hover_provider
+    document = types.TextDocumentIdentifier(uri)
+
+    async def hover(line, document=document):
+        found = await client.text_document_hover_async(types.HoverParams(document, types.Position(line, 0)))
+        return found and found.contents.value
+
+    shown = await hover(0)
+    assert "Six, not ten." in shown and "](" not in shown and "<img" not in shown
+    client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "python", 1, "")))
+    typed = [types.TextDocumentContentChangeWholeDocument("import os\n\nATTEMPTS = 6\n")]
+    client.text_document_did_change(
+        types.DidChangeTextDocumentParams(types.VersionedTextDocumentIdentifier(2, uri), typed)
+    )
+    assert [await hover(line) for line in range(5)] == [None, None, shown, None, None]
+    (lens,) = await client.text_document_code_lens_async(types.CodeLensParams(document))
+    assert (lens.range.start.line, lens.command.title) == (2, "Why: Backoff")
+    await client.workspace_execute_command_async(
+        types.ExecuteCommandParams(lens.command.command, lens.command.arguments)
+    )
+    assert "Six, not ten." in client.messages[-1].message
+    client.text_document_did_close(types.DidCloseTextDocumentParams(document))
+    assert await hover(0) == shown
+    for other in ((repo.root / "README.md").as_uri(), (repo.sandbox.home / ".gitconfig").as_uri(), "untitled:1"):
+        assert await hover(0, types.TextDocumentIdentifier(other)) is None

@@ -65,6 +65,12 @@ async def test_the_tools_answer_from_a_subfolder(work, mode):
         found = await call(client, "recall", branch=None, depth="1")
         assert found["commits"][0]["topics"][0]["decisions"] == "A token bucket, not a fixed window."
         assert (await call(client, "list_branches"))["branches"][0]["topicTitles"] == ["Rate limiter"]
+        (hit,) = (await call(client, "search", query="why a bucket?", type="commit", limit=2.0))["hits"]
+        memory = await call(client, "get_memory", commit=hit["hash"][:8])
+        assert memory["topics"] == found["commits"][0]["topics"] and "children" not in memory
+        for file in ("limit.py", "src/limit.py"):
+            assert (await call(client, "why", file=file, line=1))["reasons"][0]["commitHash"] == hit["hash"]
+        assert "token bucket" in (await call(client, "get_pr_description", baseBranch="main"))["body"]
 
         assert "$.depth" in (await call(client, "recall", depth="many"))["error"]
         assert "no argument cwd" in (await call(client, "recall", cwd="/"))["error"]
@@ -79,7 +85,7 @@ def test_each_schema_is_plain_and_offers_what_its_method_requires(tool):
     assert "$ref" not in json.dumps(schema) and "anyOf" not in json.dumps(schema)
     assert all(argument["type"] and argument["description"] for argument in schema["properties"].values())
     needed = [field for field in msgspec.structs.fields(tool.target.params) if field.required]
-    assert len(schema.get("required", [])) == len(needed)
+    assert len(schema.get("required", [])) == len(needed) + len(tool.required)
 
 
 async def test_clients_of_one_process_keep_their_own_folders(work):

@@ -29,12 +29,12 @@ def memories(ws: Workspace, tip: str, bases: Iterable[str]) -> list[Stored]:
 
 def current(ws: Workspace) -> str:
     """The branch that is checked out, or `HEAD` when there is none."""
-    return _checked_out(ws)[0] or "HEAD"
+    return checked_out(ws)[0] or "HEAD"
 
 
 def named(ws: Workspace, name: str, trunk_depth: int) -> Branch:
     tips = ws.index.tips
-    tip = _checked_out(ws)[1] if name == "HEAD" else tips.branches.get(name) or tips.remotes.get(name)
+    tip = checked_out(ws)[1] if name == "HEAD" else tips.branches.get(name) or tips.remotes.get(name)
     if name in tips.remotes and name not in tips.branches:
         name = name.partition("/")[2]
     if name == tips.trunk or (name == "HEAD" and tip in tips.landed):
@@ -131,7 +131,7 @@ def _former_names(ws: Workspace, name: str) -> list[str]:
     return [old for old in former if old not in ws.index.tips.branches]
 
 
-def _checked_out(ws: Workspace) -> tuple[str, str]:
+def checked_out(ws: Workspace) -> tuple[str, str]:
     here = (tree for tree in ws.index.tips.worktrees if tree.root == str(ws.repo.root))
     return next(((tree.branch, tree.head) for tree in here), None) or (ws.repo.branch(), ws.repo.resolve("HEAD") or "")
 

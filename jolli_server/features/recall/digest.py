@@ -56,7 +56,7 @@ class Digest:
             "Key decisions": [line for row in zip_longest(*decided) for line in row if line],
             "Open follow-ups": todo,
             "Plans": [plain(plan.title) for memory in self.standing for plan in memory.plans],
-            "Recent work": [] if len(decided) > 3 else [_cited(topic.title, memory) for memory, topic in topics[:most]],
+            "Recent work": [] if len(decided) > 3 else [_work(memory, topic) for memory, topic in topics[:most]],
         }
         return {title: list(dict.fromkeys(lines))[:most] for title, lines in sections.items()}
 
@@ -85,6 +85,10 @@ def written(head: list[str], sections: dict[str, list[str]], foot: str, budget: 
 
 def _items(markdown: str) -> list[str]:
     return [item for item in _ITEM.split(markdown) if item.strip()]
+
+
+def _work(memory: Memory, topic: Topic) -> str:
+    return _cited(": ".join(filter(None, [topic.title, topic.trigger])), memory)
 
 
 def _cited(text: str, memory: Memory) -> str:
