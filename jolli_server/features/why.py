@@ -122,7 +122,7 @@ class _Chooser:
         def fit(place: int) -> tuple[bool, float, bool]:
             """One stray word on the line loses to its paragraph. Two win, and so does a name quoted as code."""
             topic, telling = self.topics[place], self.telling[place]
-            score = len(telling & here) + len(self.named[place] & here) + 1.5 * around[place] / most
+            score = len(telling & here) + len(self.named[place] & here) + 1.5 * (around[place] == most)
             # A model may have reworded the source's titles, and then their words must do.
             score += 0 if topic.title in titles else 3 * len(telling & inherited)
             return topic.title in titles, score, topic.importance != "minor"
