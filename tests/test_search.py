@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jolli_server.errors import BadInput, NotFound
-from jolli_server.features.search import engine, words
+from jolli_server.features.search import words
 from jolli_server.features.search.documents import Document
+from jolli_server.features.search.engine import Engine
 from jolli_server.features.search.filters import Filters
 from jolli_server.methods.registry import Params
 from jolli_server.methods.search import SearchParams, reindex, search
@@ -35,7 +36,7 @@ def found_in(texts, query):
             index.put(Document("commit", text, "", "", "current", [""], [], [("recap", text)]) for text in texts)
         return index.search(query, Filters(), 10)
 
-    return engine.run(None, job)
+    return Engine.run(None, job)
 
 
 TEXTS = {

@@ -4,7 +4,7 @@ from typing import Literal
 from msgspec import field
 
 from jolli_server.errors import BadInput
-from jolli_server.features.search import bodies, everywhere, repository
+from jolli_server.features.search import bodies, browse, everywhere, repository
 from jolli_server.features.search.documents import Results
 from jolli_server.features.search.filters import Filters, moment
 from jolli_server.methods.registry import Params, method
@@ -40,8 +40,7 @@ class SearchParams(Params):
 @method("jolli/search", SearchParams(query="why do webhooks retry with jitter?", since="2026-04-01", limit=5))
 def search(workspace: Workspace, params: SearchParams) -> Results:
     """Search the memories of every branch, and the wiki, best hit first. A rewritten commit appears once."""
-    if not 1 <= params.limit <= _MOST_HITS:
-        raise BadInput(f"The limit is {params.limit}.", f"Choose one from 1 to {_MOST_HITS:,}.")
+    check_range(params.limit)
     if params.budget is not None and params.budget < 20:
         raise BadInput(f"A budget of {params.budget} tokens holds nothing.", "Allow at least 20.")
     since = "" if params.since is None else moment(params.since)
@@ -67,6 +66,46 @@ def reindex(workspace: Workspace, params: Params) -> Reindexed:
     repository.purge(workspace)
     repository.catch_up(workspace)
     return Reindexed(workspace.index.count())
+
+
+class BankParams(Params):
+    repo: str | None = None
+    """List the items of this repository only."""
+    branch: str | None = None
+    type: Literal["commit", "topic"] = "commit"
+    """List memories, or wiki pages."""
+    limit: int = 100
+    skip: int = 0
+
+
+@method("jolli/bank", BankParams(repo="shop", branch="main"), nudges=False)
+def bank(workspace: Workspace, params: BankParams) -> browse.Bank:
+    """Browse the Memory Bank: its repositories and their branches, and a page of items, newest first.
+
+    It needs no repository. To search the Memory Bank, use `jolli/search` with `allRepos`.
+    """
+    check_range(params.limit, params.skip)
+    filters = Filters(params.type, branch=params.branch or "", repo=params.repo or "")
+    return browse.listing(workspace, filters, params.limit, params.skip)
+
+
+class BankItemParams(Params):
+    repo: str
+    id: str
+    """As a hit or a listed item has it."""
+
+
+@method("jolli/bankItem", BankItemParams(repo="shop", id="topic:webhook-retries"), nudges=False)
+def bank_item(workspace: Workspace, params: BankItemParams) -> browse.BankItem:
+    """Read a memory or a wiki page from the Memory Bank. It needs no repository."""
+    return browse.item(workspace, params.repo, params.id)
+
+
+def check_range(limit: int, skip: int = 0) -> None:
+    if not 1 <= limit <= _MOST_HITS:
+        raise BadInput(f"The limit is {limit}.", f"Choose one from 1 to {_MOST_HITS:,}.")
+    if not 0 <= skip < 2**31:
+        raise BadInput(f"{skip} items cannot be skipped.", "Give a count, from 0.")
 
 
 def _in_repository(workspace: Workspace, typed: str) -> str:

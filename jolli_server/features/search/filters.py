@@ -8,7 +8,6 @@ from typing import NamedTuple
 from jolli_server.errors import BadInput
 from jolli_server.features.search.documents import Document
 from jolli_server.records import timestamp
-from jolli_server.store.standing import EACH, each
 
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
@@ -21,8 +20,7 @@ class Filters(NamedTuple):
     file: str = ""
     """A path, a folder, or any run of whole names within a path."""
     author: str = ""
-    repos: list[str] | None = None
-    keys: list[str] | None = None
+    repo: str = ""
 
     def sql(self) -> tuple[list[str], list[str]]:
         """Conditions on the columns that `facets` fills, and their values."""
@@ -32,18 +30,17 @@ class Filters(NamedTuple):
             "instr(branches, ?)": self.branch and f"\n{self.branch}\n",
             "instr(files, ?)": self.file and f"/{self.file.strip('/')}/",
             "instr(authors, ?)": self.author.casefold(),
-            f"repo IN {EACH}": "" if self.repos is None else each(self.repos),
-            f"key IN {EACH}": "" if self.keys is None else each(self.keys),
+            "repo = ?": self.repo,
         }
         used = {sql: value.encode(errors="replace").decode() for sql, value in conditions.items() if value}
         return list(used), list(used.values())
 
 
-def facets(document: Document) -> tuple[str, str, str, str]:
-    """The values of `date`, `branches`, `files` and `authors`."""
+def facets(document: Document) -> tuple[str, ...]:
+    """The values of `date`, `branch`, `branches`, `files` and `authors`."""
     files = "\n".join(f"/{text}/" for field, text in document.passages if field == "file")
     branches = "\n".join(["", *document.branches, ""])
-    return document.date, branches, files, "\n".join(document.authors).casefold()
+    return document.date, document.branches[0], branches, files, "\n".join(document.authors).casefold()
 
 
 def moment(typed: str) -> str:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from jolli_server.features.search import documents, engine, everywhere
+from jolli_server.features.search import documents, everywhere
 from jolli_server.features.search.documents import Document, Results
 from jolli_server.features.search.engine import Engine
 from jolli_server.features.search.filters import Filters
+from jolli_server.features.wiki import pages, upkeep
+from jolli_server.features.wiki.shelf import Shelf, shelf_path
+from jolli_server.store import cache
 from jolli_server.store.index import Stored
 from jolli_server.store.workspace import Workspace
 
@@ -18,17 +21,17 @@ _BATCH = 2000
 def search(ws: Workspace, query: str, filters: Filters, limit: int) -> Results:
     if not _has_memories(ws):
         return Results([])
-    return engine.run(_path(ws), lambda index: _follow(ws, index).search(query, filters, limit))
+    return Engine.run(_path(ws), lambda index: _follow(ws, index).search(query, filters, limit))
 
 
 def catch_up(ws: Workspace) -> None:
     if _has_memories(ws):
-        engine.run(_path(ws), lambda index: _follow(ws, index))
+        Engine.run(_path(ws), lambda index: _follow(ws, index))
 
 
 def purge(ws: Workspace) -> None:
     """Delete the indexes that may hold this repository's words, as after `forget`. The next search rebuilds them."""
-    engine.discard(ws.private.folder / _FILE)
+    cache.discard(ws.private.folder / _FILE)
     everywhere.discard(ws)
 
 
@@ -42,16 +45,37 @@ def _path(ws: Workspace) -> Path | None:
 
 def _follow(ws: Workspace, index: Engine) -> Engine:
     done = 0
-    while next(ws.index.changes(index.cursor("memories")), None):
+    while next(ws.index.changes(index.value("memories")), None):
         with index.writing():
             done += _take_batch(ws, index)
         if done >= _BATCH:
             ws.ctx.progress("Indexing memories", done, max(done, ws.index.count()))
+    if index.value("forgot"):
+        upkeep.purge(ws)
+    if shelf_path(ws).exists():
+        Shelf.run(shelf_path(ws), lambda shelf: _follow_wiki(shelf, index))
+    elif index.value("wiki"):
+        Shelf.run(None, lambda shelf: _follow_wiki(shelf, index))
+    if index.value("forgot"):
+        index.scrub()
+        index.set_value("forgot", "")
     return index
 
 
+def _follow_wiki(shelf: Shelf, index: Engine) -> None:
+    if (now := shelf.cursor()) == index.value("wiki"):
+        return
+    with index.writing():
+        changes = shelf.changes(index.value("wiki"), lambda: index.keys("", "topic"))
+        while batch := dict(islice(changes, _BATCH)):
+            index.put(pages.document(pages.build(theme)) for theme in batch.values() if theme)
+            for slug in (slug for slug, theme in batch.items() if not theme):
+                index.remove("", "topic", slug)
+        index.set_value("wiki", now)
+
+
 def _take_batch(ws: Workspace, index: Engine) -> int:
-    cursor = index.cursor("memories")
+    cursor = index.value("memories")
     if not (batch := list(islice(ws.index.changes(cursor), _BATCH))):
         return 0
     changed = {commit: stored for _, commit, stored in batch}
@@ -63,10 +87,11 @@ def _take_batch(ws: Workspace, index: Engine) -> int:
             changed.setdefault(relative.memory.commit_hash, relative)
     found = {commit: stored and _document(ws, stored) for commit, stored in changed.items()}
     index.put(filter(None, found.values()))
-    removed = [commit for commit, document in found.items() if not document and index.remove("", "commit", commit)]
-    if not all(changed[commit] for commit in removed):
-        index.scrub()
-    index.set_cursor("memories", batch[-1][0])
+    for commit in (commit for commit, document in found.items() if not document):
+        index.remove("", "commit", commit)
+    if not all(changed.values()):
+        index.set_value("forgot", "yes")
+    index.set_value("memories", batch[-1][0])
     return len(batch)
 
 

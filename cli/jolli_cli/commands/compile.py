@@ -1,0 +1,27 @@
+import click
+
+from jolli_cli.app import App, with_app
+from jolli_server.methods.wiki import CompileParams, compile
+from jolli_server.render import count
+
+
+@click.command("compile")
+@click.option("--rebuild", is_flag=True, help="Discard the wiki, and fold every memory again.")
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to report.")
+@with_app
+def command(app: App, rebuild: bool, format: str) -> None:
+    """Fold this repository's memories into a wiki.
+
+    There is one page for each theme, under _wiki/ in the Memory Bank. This also happens after each commit.
+    """
+    result = app.call(compile, CompileParams(rebuild=rebuild))
+    if format == "json":
+        return app.json(result)
+    if not result.pages:
+        return app.echo("There are no memories to make a wiki from yet.")
+    calls = f", {count(result.model_calls, 'model call')}" * bool(result.model_calls)
+    app.echo(f"The wiki has {count(result.pages, 'page')} ({result.written:,} written{calls}).")
+    app.echo(f"Start at {result.folder}/_index.md" if result.folder else "No files: `storageMode` is `orphan`.")
+    for name in result.edited:
+        app.warn(f"{name} was edited, so it was left alone. Delete it to have it written again.")
+    return app.warn(result.notice) if result.notice else None
