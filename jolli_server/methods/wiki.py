@@ -1,5 +1,3 @@
-
-
 from jolli_server.features.wiki import pages, publish, timelines, upkeep
 from jolli_server.features.wiki.shelf import Shelf
 from jolli_server.methods.registry import Params, method

@@ -6,11 +6,10 @@ import msgspec
 
 from jolli_server import render, summary
 from jolli_server.errors import BadInput, NotFound
+from jolli_server.features.recall.budget import BYTES_PER_TOKEN
 from jolli_server.features.search import everywhere
 from jolli_server.features.search.documents import Hit, Results
 from jolli_server.store.workspace import Workspace
-
-_BYTES_PER_TOKEN = 4
 
 
 def load(ws: Workspace, hashes: list[str], *, all_repos: bool) -> Results:
@@ -32,7 +31,7 @@ def fit(results: Results, budget: int) -> Results:
     """Cut to `budget` tokens of JSON: first how each topic was done, then the last hits. No hit is cut in half."""
 
     def excess() -> int:
-        return _size(results) - budget * _BYTES_PER_TOKEN
+        return _size(results) - budget * BYTES_PER_TOKEN
 
     if excess() <= 0:
         return results

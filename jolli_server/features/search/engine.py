@@ -49,7 +49,9 @@ class Engine(Cache):
         weights = {term: ranking.weight(*count, total) * query.emphasis.get(term, 1) for term, count in counts.items()}
         rows = self._candidates(counts, filters, max(_CANDIDATES, limit * 2))
         scores = ranking.scores(query, weights, [row[5:] for row in rows])
-        scored: list[Any] = [(score * (_RETOLD if row[4] else 1), *row) for score, row in zip(scores, rows, strict=True)]
+        scored: list[Any] = [
+            (score * (_RETOLD if row[4] else 1), *row) for score, row in zip(scores, rows, strict=True)
+        ]
         stories: dict[tuple[str, str], tuple[int, list[str], float]] = {}
         for score, _, id, repo, key, stands_for, *columns in sorted(scored, reverse=True):
             stories.setdefault((repo, stands_for or key), (id, columns, score))

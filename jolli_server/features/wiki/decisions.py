@@ -60,7 +60,9 @@ def digest_of(decision: Decision) -> str:
 def _of_entry(entry: Entry) -> list[Decision]:
     texts = [text for item in _ITEM.split(entry.decisions) if (text := " ".join(item.split()))] or [entry.title]
     facts = entry.date, entry.branch, "summary", entry.commit
-    found = [Decision(f"{entry.digest}.{n}", *facts, entry.status, entry.title, text) for n, text in enumerate(texts, 1)]
+    found = [
+        Decision(f"{entry.digest}.{n}", *facts, entry.status, entry.title, text) for n, text in enumerate(texts, 1)
+    ]
     found[-1].evidence = entry.evidence
     return found
 
