@@ -12,7 +12,7 @@ MOST_TITLE = 300
 
 DocType = Literal["summary", "plan", "note", "reference", "skill"]
 Id = Annotated[int, Meta(ge=0, lt=2**63)]
-Line = Annotated[str, Meta(max_length=1000)]
+Line = Annotated[str, Meta(max_length=500)]
 
 
 class Exchange(Record):

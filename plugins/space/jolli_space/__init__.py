@@ -1,0 +1,1 @@
+"""A Jolli Space server: members, Spaces and the memories that they push."""

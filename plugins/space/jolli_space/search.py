@@ -1,0 +1,75 @@
+"""Full-text search. The core turns text into terms; the database only looks them up, newest first.
+
+The order uses no statistics of the whole index, because those would tell of Spaces that the reader cannot see.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from jolli_server.features.search import words
+
+_CANDIDATES = 300
+"""For each word, when no document has them all."""
+_MOST_WORDS = 12
+
+_PUT = {
+    "sqlite": sa.text("REPLACE INTO search (rowid, terms) VALUES (:id, :terms)"),
+    "postgresql": sa.text(
+        "INSERT INTO search VALUES (:id, :space, array_to_tsvector(string_to_array(:terms, ' ')))"
+        " ON CONFLICT (id) DO UPDATE SET terms = excluded.terms"
+    ),
+}
+_MOST_INDEXED = 500_000
+"""Bytes of a document's distinct terms. PostgreSQL takes a megabyte."""
+
+
+class Found(NamedTuple):
+    ids: list[int]
+    terms: dict[str, float]
+    complete: bool
+    """Each document has every word."""
+
+
+def index(db: sa.Connection, id: int, space: int, title: str, content: str, origin: str) -> None:
+    """A term of a heading is also kept with `^` before it, and the Space as `@id`."""
+    heading = words.terms(" ".join([title, *re.findall(r"^## (.*)", content, re.MULTILINE)])).split()
+    commit = origin.rpartition(" ")[2]
+    body = words.terms(f"{origin} {commit[:7]} {commit[:8]} {content}").split()
+    terms = " ".join(dict.fromkeys([f"@{space}", *(f"^{term}" for term in heading[:500]), *heading, *body]))
+    terms = terms.encode()[:_MOST_INDEXED].decode(errors="ignore").strip()
+    db.execute(_PUT[db.dialect.name], {"id": id, "space": space, "terms": terms})
+
+
+def find(db: sa.Connection, within: Collection[int], query: str, most: int) -> Found:
+    """Those with every word in a heading, then those with every word anywhere. Failing that, the closest."""
+    terms = list(words.parse(query).terms)[:_MOST_WORDS]
+    weights = dict.fromkeys(terms, 1.0)
+    if not terms or not within:
+        return Found([], weights, True)
+    ids = _newest(db, within, [f"^{term}" for term in terms], most)
+    if len(ids) < most:
+        ids = list(dict.fromkeys(ids + _newest(db, within, terms, most)))[:most]
+    if ids or len(terms) == 1:
+        return Found(ids, weights, True)
+    scores: Counter[int] = Counter()
+    for term in terms:
+        having = _newest(db, within, [term], _CANDIDATES)
+        scores.update(dict.fromkeys(having, round(100 * math.log(1 + _CANDIDATES / (len(having) or 1)))))
+    return Found(sorted(scores, key=lambda id: (-scores[id], -id))[:most], weights, False)
+
+
+def _newest(db: sa.Connection, within: Collection[int], terms: list[str], most: int) -> list[int]:
+    """A term has letters, digits and `+#^` only, so quotes around it are enough."""
+    if db.dialect.name == "sqlite":
+        match = " AND ".join([*(f'"{term}"' for term in terms), "(" + " OR ".join(f'"@{id}"' for id in within) + ")"])
+        sql = "SELECT rowid FROM search WHERE search MATCH :match ORDER BY rowid DESC LIMIT :most"
+    else:
+        match = " & ".join(f"'{term}'" for term in terms)
+        sql = "SELECT id FROM search WHERE terms @@ CAST(:match AS tsquery) AND space_id = ANY(:within)"
+        sql += " ORDER BY id DESC LIMIT :most"
+    return list(db.scalars(sa.text(sql), {"match": match, "within": list(within), "most": most}))
