@@ -1,4 +1,5 @@
 from jolli_server.errors import BadInput
+from jolli_server.features import memories
 from jolli_server.features.space import account, binding, client, push
 from jolli_server.features.space.wire import Spaces
 from jolli_server.methods.registry import Params, method
@@ -112,11 +113,11 @@ def push_memories(workspace: Workspace, params: PushParams) -> push.Pushed:
         raise BadInput("A commit and a base branch were both given.", "Choose one.")
     server = client.signed_in(workspace)
     if params.commit:
-        return push.push(workspace, server, [push.find(workspace, params.commit)], params.space)
+        return push.push(workspace, server, [memories.find(workspace, params.commit)], params.space)
     return push.push(workspace, server, push.of_branch(workspace, params.base_branch), params.space)
 
 
 @method("jolli/pushState", PushStateParams(commit="HEAD"), nudges=False)
 def push_state(workspace: Workspace, params: PushStateParams) -> push.PushState:
     """What a memory's Share button should say and do. It uses no network."""
-    return push.state(workspace, push.find(workspace, params.commit))
+    return push.state(workspace, memories.find(workspace, params.commit))

@@ -74,12 +74,6 @@ def push(ws: Workspace, client: Client, memories: list[Stored], space: str | Non
     return Pushed("pushed", f"Pushed {render.count(len(done), 'memory', 'memories')} to {client.origin}.", done, [])
 
 
-def find(ws: Workspace, typed: str) -> Stored:
-    if stored := ws.index.get(ws.repo.resolve(typed) or typed):
-        return stored
-    raise NotFound(f"There is no memory for `{typed}`.", "`jolli view` lists the memories.")
-
-
 def of_branch(ws: Workspace, base: str | None) -> list[Stored]:
     """The memories since `base`, oldest first. With no base: since the trunk, or else HEAD's alone."""
     head, start = ws.repo.resolve("HEAD"), base and ws.repo.resolve(base)

@@ -11,7 +11,7 @@ MOST_TEXT = 1_572_864
 MOST_TITLE = 300
 
 DocType = Literal["summary", "plan", "note", "reference", "skill"]
-Id = Annotated[int, Meta(ge=0, lt=2**63)]
+Id = Annotated[int, Meta(ge=0, lt=2**62)]
 Line = Annotated[str, Meta(max_length=500)]
 
 

@@ -1,6 +1,5 @@
 """SQLite or PostgreSQL behind one interface. All of the server's state is here, so replicas need nothing else."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -61,6 +60,19 @@ class Database:
 
         return await to_thread.run_sync(transact)
 
+    def copy(self, path: Path) -> None:
+        if self.engine.dialect.name != "sqlite":
+            raise BadInput("This copies an SQLite database.", "Back PostgreSQL up with pg_dump.")
+        if path.exists():
+            raise BadInput(f"{path} already exists.", "Choose a new name.")
+        _create(path)
+        try:
+            with self.engine.connect() as db:
+                db.exec_driver_sql("VACUUM INTO ?", (str(path),))
+        except sa.exc.DBAPIError as error:
+            path.unlink()
+            raise JolliError(f"No copy was made: {error.orig}.") from None
+
     def _migrate(self) -> None:
         with self.transaction() as db:
             if db.dialect.name == "postgresql":
@@ -87,12 +99,20 @@ def new_id() -> int:
         return _last_id
 
 
+def _create(path: Path) -> None:
+    """SQLite itself would let everyone read it."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+
+
 def _sqlite(path: Path) -> sa.Engine:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+    _create(path)
     url, arguments = sa.URL.create("sqlite", database=str(path)), {"isolation_level": None, "timeout": 30}
     engine = sa.create_engine(url, connect_args=arguments, hide_parameters=True, pool_size=10, max_overflow=30)
-    pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
+    pragmas = (
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
+    )
     sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
     return engine
 

@@ -99,7 +99,7 @@ def _move(db: sa.Connection, id: int | None, row: dict[str, object]) -> int | No
     other = documents.alias()
     same = [documents.c[name] == row[name] for name in ("member_id", "space_id", "repo_url", "kind")]
     free = ~sa.exists().where(other.c.slot == row["slot"])
-    return db.scalar(documents.update().where(documents.c.id == id, *same, free).values(row).returning(documents.c.id))
+    return id if db.execute(documents.update().where(documents.c.id == id, *same, free).values(row)).rowcount else None
 
 
 def _upsert(db: sa.Connection) -> sa.Executable:

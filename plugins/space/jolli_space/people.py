@@ -46,7 +46,9 @@ def join(db: sa.Connection, secret: str, email: str, name: str, password: str) -
     values = {"name": line(name, "Your name"), "password": _hash(password), "active": True}
     row = upsert(db, members).values(id=new_id(), email=found.label or address(email), **found.data, **values)
     changes = values | {"admin": members.c.admin | found.data["admin"]}
-    id: int = db.scalars(row.on_conflict_do_update(index_elements=["email"], set_=changes).returning(members.c.id)).one()
+    id: int = db.scalars(
+        row.on_conflict_do_update(index_elements=["email"], set_=changes).returning(members.c.id)
+    ).one()
     tokens.revoke(db, kind="session", member_id=id)
     tokens.revoke(db, kind="invitation", label="")
     return id

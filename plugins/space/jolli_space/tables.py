@@ -17,8 +17,8 @@ def _column(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
-def _owner(name: str, **options: Any) -> Column[int]:
-    return Column(f"{name}_id", Id, ForeignKey(f"{name}s.id", ondelete="CASCADE"), **{"nullable": False} | options)
+def _owner(name: str, *, nullable: bool = False, **options: Any) -> Column[int]:
+    return Column(f"{name}_id", Id, ForeignKey(f"{name}s.id", ondelete="CASCADE"), nullable=nullable, **options)
 
 
 members = Table(

@@ -70,7 +70,7 @@ def listed(db: sa.Connection, *kinds: Kind, member: int | None = None) -> list[R
     return list(db.execute(query.where(*_equal(member_id=member) * bool(member)).order_by(tokens.c.family.desc())))
 
 
-def revoke(db: sa.Connection, **columns: object) -> bool:
+def revoke(db: sa.Connection, /, **columns: object) -> bool:
     return db.execute(tokens.delete().where(*_equal(**columns))).rowcount > 0
 
 

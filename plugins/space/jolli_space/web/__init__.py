@@ -1,0 +1,1 @@
+"""Everything that speaks HTTP: pages, the API, the model proxy and MCP."""
