@@ -17,3 +17,16 @@ lint: .venv/ready
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[test,lint]'
 	touch $@
+
+.PHONY: test-space lint-space
+
+test-space: .venv/space-ready
+	$(BIN)/pytest -q -n auto plugins/space
+
+lint-space: .venv/space-ready
+	$(BIN)/ruff check plugins/space
+	$(BIN)/mypy --config-file plugins/space/pyproject.toml
+
+.venv/space-ready: .venv/ready plugins/space/pyproject.toml
+	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/space[test]'
+	touch $@

@@ -244,3 +244,19 @@ def test_auto_uses_the_proxy_only_where_the_key_offers_one():
     assert chosen("auto", True, api_key="own").source == "anthropic-config"
     with pytest.raises(ModelError, match="jolli auth login"):
         llm.provider(settings.Settings(ai_provider="jolli"), {})
+
+
+async def test_an_agent_lists_binds_and_pushes(repo, server):
+    from mcp import Client, StdioServerParameters
+
+    repo.sandbox.configure(jolliApiKey=server.key)
+    remember(repo)
+    async with Client(StdioServerParameters(command=JOLLI, args=["mcp"], env=repo.sandbox.env, cwd=repo.root)) as agent:
+
+        async def call(tool, **arguments):
+            return json.loads((await agent.call_tool(tool, arguments)).content[0].text)
+
+        assert (await call("push_memory"))["type"] == "binding_required"
+        slug = (await call("list_spaces"))["spaces"][0]["slug"]
+        assert (await call("bind_space", space=slug))["type"] == "bound"
+        assert (await call("push_memory"))["memories"][0]["url"] == f"{server.url}/articles/1"

@@ -117,6 +117,35 @@ TOOLS = [
             "includeMarkers": "Wrap the body in comments that let it be updated later.",
         },
     ),
+    Tool(
+        "list_spaces",
+        "jolli/spaces",
+        "List the team's Spaces that the signed-in user can see. Use it to let the user choose where memories go.",
+        online=True,
+        needs_repository=False,
+    ),
+    Tool(
+        "bind_space",
+        "jolli/bind",
+        "Choose the Space that this repository's memories are pushed to. It holds for teammates too, so use it only"
+        " with a Space that the user has named.",
+        {"space": "A slug, name or id from `list_spaces`."},
+        writes=True,
+        online=True,
+    ),
+    Tool(
+        "push_memory",
+        "jolli/push",
+        "Publish the current branch's memories, with their plans and notes, to the team's Space. Use it only when the"
+        " user asks to share. A repeat updates. If the result is `binding_required`, ask the user which Space.",
+        {
+            "baseBranch": "Push the memories since this branch. Leave out for the trunk.",
+            "commit": "Push only this commit's memory.",
+            "space": "Bind the repository to this Space first: a slug, name or id.",
+        },
+        writes=True,
+        online=True,
+    ),
 ]
 
 

@@ -25,10 +25,18 @@ def store(db: sa.Connection, member: Row, space: Row, document: Document) -> tup
 
     A document with no commit was written from a conversation, and is known by its author and title.
     """
+    row = columns(member.id, space.id, document)
+    fresh = new_id()
+    id = _move(db, document.doc_id, row) or db.scalars(_upsert(db), row | {"id": fresh}).one()
+    search.index(db, space.id, {id: document})
+    return id, id == fresh
+
+
+def columns(member: int, space: int, document: Document) -> dict[str, object]:
     if max(len(document.content.encode()), len(document.summary_json.encode())) > MOST_TEXT:
         raise Refusal(413, "A document's text is limited to 1.5 MiB.")
     title, attached = line(document.title, "A title", 500), document.doc_type != "summary"
-    bundle = tokens.digest(space.id, member.id, document.repo_url, document.commit_hash or title.casefold())[:32]
+    bundle = tokens.digest(space, member, document.repo_url, document.commit_hash or title.casefold())[:32]
     texts = {
         "repo_url": document.repo_url,
         "branch": document.branch,
@@ -36,9 +44,9 @@ def store(db: sa.Connection, member: Row, space: Row, document: Document) -> tup
         "content": document.content,
         "summary": document.summary_json,
     }
-    row = {name: text.replace("\0", "") for name, text in texts.items()} | {
-        "space_id": space.id,
-        "member_id": member.id,
+    return {name: text.replace("\0", "") for name, text in texts.items()} | {
+        "space_id": space,
+        "member_id": member,
         "attached": attached,
         "kind": document.doc_type,
         "bundle": bundle,
@@ -47,10 +55,6 @@ def store(db: sa.Connection, member: Row, space: Row, document: Document) -> tup
         "commit_hash": document.commit_hash,
         "title": title,
     }
-    fresh = new_id()
-    id = _move(db, document.doc_id, row) or db.scalars(_upsert(db), row | {"id": fresh}).one()
-    search.index(db, id, space.id, title, document.content, f"{document.repo_url} {document.commit_hash}")
-    return id, id == fresh
 
 
 def get(db: sa.Connection, member: Row, id: int) -> Row:

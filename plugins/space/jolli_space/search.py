@@ -12,6 +12,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from jolli_server.features.search import words
+from jolli_server.features.space.wire import Document
 
 _CANDIDATES = 300
 """For each word, when no document has them all."""
@@ -35,14 +36,9 @@ class Found(NamedTuple):
     """Each document has every word."""
 
 
-def index(db: sa.Connection, id: int, space: int, title: str, content: str, origin: str) -> None:
-    """A term of a heading is also kept with `^` before it, and the Space as `@id`."""
-    heading = words.terms(" ".join([title, *re.findall(r"^## (.*)", content, re.MULTILINE)])).split()
-    commit = origin.rpartition(" ")[2]
-    body = words.terms(f"{origin} {commit[:7]} {commit[:8]} {content}").split()
-    terms = " ".join(dict.fromkeys([f"@{space}", *(f"^{term}" for term in heading[:500]), *heading, *body]))
-    terms = terms.encode()[:_MOST_INDEXED].decode(errors="ignore").strip()
-    db.execute(_PUT[db.dialect.name], {"id": id, "space": space, "terms": terms})
+def index(db: sa.Connection, space: int, documents: dict[int, Document]) -> None:
+    rows = [{"id": id, "space": space, "terms": _terms(space, document)} for id, document in documents.items()]
+    db.execute(_PUT[db.dialect.name], rows)
 
 
 def find(db: sa.Connection, within: Collection[int], query: str, most: int) -> Found:
@@ -61,6 +57,16 @@ def find(db: sa.Connection, within: Collection[int], query: str, most: int) -> F
         having = _newest(db, within, [term], _CANDIDATES)
         scores.update(dict.fromkeys(having, round(100 * math.log(1 + _CANDIDATES / (len(having) or 1)))))
     return Found(sorted(scores, key=lambda id: (-scores[id], -id))[:most], weights, False)
+
+
+def _terms(space: int, document: Document) -> str:
+    """A term of a heading is also kept with `^` before it, and the Space as `@id`."""
+    headings = [document.title, *re.findall(r"^## (.*)", document.content, re.MULTILINE)]
+    heading, commit = words.terms(" ".join(headings)).split(), document.commit_hash
+    hashes = [commit[:length] for length in (7, 8, 12, None)]
+    body = words.terms(" ".join([document.repo_url.rpartition("/")[2], *hashes, document.content])).split()
+    terms = " ".join(dict.fromkeys([f"@{space}", *(f"^{term}" for term in heading[:500]), *heading, *body]))
+    return terms.encode()[:_MOST_INDEXED].decode(errors="ignore").strip()
 
 
 def _newest(db: sa.Connection, within: Collection[int], terms: list[str], most: int) -> list[int]:

@@ -2,8 +2,8 @@ import os
 import shutil
 
 import pytest
-import rig
 
+import rig
 from jolli_server.llm.endpoint import Endpoint
 from support.model import FakeModel
 from support.sandbox import Sandbox

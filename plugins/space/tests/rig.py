@@ -14,11 +14,11 @@ from pathlib import Path
 import httpx2
 import psycopg
 import uvicorn
+
 from jolli_space import spaces, tables, tokens
 from jolli_space.database import Database, new_id, put
 from jolli_space.server import Server
 from jolli_space.web.app import create
-
 from support.sandbox import JOLLI, eventually
 
 REPO = "https://git.example.com/team/shop"

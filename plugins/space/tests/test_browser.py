@@ -2,9 +2,9 @@
 
 import subprocess
 
-import rig
 from playwright.sync_api import expect
 
+import rig
 from jolli_server.records import Note, Plan, Reference
 from support.memories import remember, topic
 from support.sandbox import JOLLI, eventually

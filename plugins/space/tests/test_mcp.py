@@ -7,10 +7,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import pytest
-import rig
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
+
+import rig
 
 CALLBACK = "http://127.0.0.1:1/back"
 

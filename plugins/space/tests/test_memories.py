@@ -1,9 +1,10 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-import rig
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+
+import rig
 
 COMMIT = "0123456789" * 4
 

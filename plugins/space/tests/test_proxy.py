@@ -4,8 +4,8 @@ import threading
 
 import msgspec
 import pytest
-import rig
 
+import rig
 from jolli_server import llm
 from jolli_server.errors import ModelError
 from jolli_server.llm.endpoint import Endpoint

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 import rig
 from jolli_space import people, spaces, tables, tokens
 from jolli_space.web.app import create

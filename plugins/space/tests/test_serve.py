@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
-import rig
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+
+import rig
+from jolli_server.errors import JolliError
 from jolli_space import search, tables
 from jolli_space.database import Database
 from jolli_space.server import Server
-
-from jolli_server.errors import JolliError
 from support.sandbox import JOLLI
 
 ACCOUNT = {"email": "first@example.com", "name": "First", "password": "a long password"}
