@@ -13,7 +13,7 @@ from jolli_server.methods.sync import sync as method
 from jolli_server.records import Conversation, Evidence, Link, Message, Note, Plan, Turn, TurnRef, timestamp
 from jolli_server.store import history
 from support.memories import remember, topic
-from support.sandbox import Repository
+from support.sandbox import Repository, eventually
 
 TEAM = "refs/jollimemory/team"
 
@@ -260,3 +260,55 @@ def test_partial_and_shallow_clones(sandbox, a, host, options):
     second = work(thin, "Second")
     sync(thin), sync(a)
     assert titles(thin) == titles(a) == {first: ["First"], second: ["Second"]}
+
+
+def test_a_forgotten_memory_is_withdrawn_and_never_comes_back(sandbox, a, b, host):
+    kept, commit = work(a, "Kept"), work(a, "Plain subject")
+    edit(a, commit, "hush-regretted")
+    sync(a), sync(b)
+    edit(b, commit, "Edited meanwhile")
+    a.jolli("forget", commit, "--yes")
+    assert sync(a, yes=False).state == "unconfirmed"
+    a.git("gc", "-q", "--prune=now")
+    assert "hush" not in everything_in(a)
+    assert sync(a).withdrawn == [commit] == sync(b).forgotten
+    sync(a)
+    assert titles(a) == titles(b) == {kept: ["Kept"]}
+    b.jolli("forget", commit, "--yes")
+    for clone in (a, b, host):
+        clone.git("gc", "-q", "--prune=now")
+        assert "hush" not in everything_in(clone) and "meanwhile" not in everything_in(clone)
+    assert sync(a).message == sync(b).message == "Up to date with origin."
+
+
+def test_a_fresh_clone_has_the_teams_memories_after_enable(sandbox, a, b, host):
+    commit = work(a, "Ours")
+    sync(a)
+    assert "Received 1 memory" in b.jolli("enable", "-y").stdout
+    assert titles(b) == {commit: ["Ours"]}
+    a.git("remote", "set-url", "origin", sandbox.folder / "gone")
+    assert "could not be asked" in a.jolli("enable", "-y").stdout
+
+
+def test_sync_on_push_follows_the_push_once_the_user_has_agreed(sandbox, a, b, host):
+    def push(title):
+        commit = work(a, title, push=False, author="person")
+        assert a.run("git", "push", "-q").stderr == ""
+        eventually(lambda: not [p for p in sandbox.processes() if "on_push" in str(p.as_dict(["cmdline"]))])
+        return commit
+
+    a.enable()
+    push("Off by default")
+    assert status(a.workspace()).state == "never"
+    sandbox.configure(syncOnPush=True)
+    push("Not agreed to yet")
+    eventually(lambda: status(a.workspace()).state == "unconfirmed")
+    assert host.git("for-each-ref", TEAM) == ""
+    sync(a)
+    host.write({"hooks/pre-receive": "#!/bin/sh\nsleep 1\n"})
+    (host.root / "hooks/pre-receive").chmod(0o755)
+    commit = push("Follows a slow push")
+    eventually(lambda: sync(b) and commit in titles(b))
+    (host.root / "hooks/pre-receive").write_text("#!/bin/sh\n! grep -q jollimemory\n")
+    push("The push succeeds though the sync fails")
+    eventually(lambda: status(a.workspace()).state == "failed")

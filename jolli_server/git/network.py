@@ -1,6 +1,7 @@
 """Git commands that reach a remote. They run with the user's own credentials, and can be cancelled."""
 
 import contextlib
+import random
 import re
 import subprocess
 import time
@@ -11,6 +12,7 @@ from jolli_server.git.repo import Repo
 from jolli_server.redact import redact
 
 PATIENCE = 600
+_ATTEMPTS = 40
 _FETCH = "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--no-prune"
 _PUSH = "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"
 
@@ -25,9 +27,10 @@ class Remote:
         lines = self._run("ls-remote", "--", self.target, *patterns).splitlines()
         return {ref: tip for tip, _, ref in (line.partition("\t") for line in lines)}
 
-    def fetch(self, *refspecs: str, whole: bool = True) -> None:
+    def fetch(self, *refspecs: str, whole: bool = True, depth: int = 0) -> None:
         """No remote-tracking branch moves. With `whole`, a partial clone gets the blobs too."""
-        self._run("fetch", *_FETCH, "--refmap=", *["--no-filter"] * whole, "--", self.target, *refspecs)
+        options = "--refmap=", *["--no-filter"] * whole, *[f"--depth={depth}"] * bool(depth)
+        self._run("fetch", *_FETCH, *options, "--", self.target, *refspecs)
 
     def push(self, commit: str, ref: str, old: str) -> None:
         """Compare and swap: a GitError unless the remote's `ref` is at `old` ("" for absent)."""
@@ -47,6 +50,24 @@ class Remote:
             return output[0].decode(errors="replace")
         reason = output[1].decode(errors="replace") if output else f"no answer in {self.patience:g} seconds."
         raise GitError(shown(f"git {args[0]} with {self.target} failed: {' '.join(reason.split())[:1000]}"))
+
+
+class Race:
+    """A push that lost a race is tried again on the new tip. One that is refused twice on one tip was not a race."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.tips: list[str] = []
+        self.error: GitError | None = None
+
+    def lost(self, tip: str, error: GitError) -> None:
+        self.tips.append(tip)
+        self.error = error
+        self.ctx.sleep(random.uniform(0, 0.1 * len(self.tips)))
+
+    def check(self, tip: str) -> None:
+        if self.error and (len(self.tips) == _ATTEMPTS or self.tips.count(tip) == 2):
+            raise self.error
 
 
 def shown(text: str) -> str:

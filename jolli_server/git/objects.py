@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from jolli_server.errors import GitError
 from jolli_server.git.repo import Repo
 
 Files = Mapping[str, bytes | None]
@@ -13,12 +14,31 @@ Files = Mapping[str, bytes | None]
 
 _NAME, _EMAIL = "jolli", "jolli@localhost"
 _FEW = 50
+_LISTING_LIMIT = 100_000_000
 
 
 def listing(repo: Repo, commit: str, folders: Iterable[str] = ()) -> dict[str, str]:
     """Blob ids by path, for the whole tree or for some folders."""
     entries = repo.git("ls-tree", "-r", "-z", "--full-tree", commit, "--", *folders).split("\0")
     return {path: meta.rpartition(" ")[2] for meta, _, path in (entry.partition("\t") for entry in entries if entry)}
+
+
+def entries(repo: Repo, commit: str, folders: Iterable[str] = ()) -> Iterator[tuple[str, str, str, int]]:
+    """The path, mode, blob id and size of each file in a commit that came from elsewhere."""
+    for entry in bounded(repo, "ls-tree", "--long", "--full-tree", commit, "--", *folders):
+        meta, _, path = entry.partition("\t")
+        mode, _, blob, size = meta.split()
+        yield path, mode, blob, int(size) if size.isdigit() else 0
+
+
+def bounded(repo: Repo, command: str, *args: str) -> list[str]:
+    """A recursive listing, up to a limit: a few small trees can describe billions of files."""
+    with repo.start(command, "-r", "-z", *args) as process:
+        assert process.stdout
+        output = process.stdout.read(_LISTING_LIMIT)
+    if process.returncode:
+        raise GitError("What the remote holds is damaged, or is too many files to read.")
+    return output.decode(errors="replace").split("\0")[:-1]
 
 
 def changed(repo: Repo, old: str, new: str) -> list[str]:

@@ -49,6 +49,16 @@ class Repo:
     def __hash__(self) -> int:
         return hash(self.root)
 
+    @classmethod
+    def create(cls, folder: Path, env: Env) -> "Repo":
+        """A scratch repository of our own, unless it is there already."""
+        repo = cls.__new__(cls)
+        repo.env, repo.root = user_env(env), folder
+        if not (folder / ".git/HEAD").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            repo.git("init", "--quiet", "--template=", "--object-format=sha1")
+        return cls(folder, env)
+
     def git(self, *args: str, stdin: str | None = None, check: bool = True) -> str:
         """Git's output as text, without the last line end. With `check=False`, a failure gives what it printed."""
         output = self.raw(*args, stdin=None if stdin is None else stdin.encode(), check=check)

@@ -3,15 +3,22 @@ from jolli_server.methods.registry import Params, method
 from jolli_server.store.workspace import Workspace
 
 
-class SyncParams(Params):
-    remote: str = ""
-    """The git remote to use from now on. At first it is `origin`, or the only one."""
+class PublishParams(Params):
     dry_run: bool = False
     """Say what would cross, and change nothing on either side."""
     yes: bool = False
     """The user agrees to publish. Needed the first time for each destination, and to withdraw a memory."""
     unattended: bool = False
     """No person is behind this call, so every publication needs `yes`."""
+
+    @property
+    def consent(self) -> feature.Consent:
+        return "preview" if self.dry_run else "given" if self.yes else "none" if self.unattended else "earlier"
+
+
+class SyncParams(PublishParams):
+    remote: str = ""
+    """The git remote to use from now on. At first it is `origin`, or the only one."""
 
 
 @method("jolli/sync", SyncParams(yes=True))
@@ -21,5 +28,4 @@ def sync(workspace: Workspace, params: SyncParams) -> feature.SyncResult:
     Only memories of commits that the remote has are published, and never conversation. When the result's `state` is
     `unconfirmed`, show it and call again with `yes`.
     """
-    consent: feature.Consent = "given" if params.yes else "none" if params.unattended else "earlier"
-    return feature.sync(workspace, params.remote, "preview" if params.dry_run else consent)
+    return feature.sync(workspace, params.remote, params.consent)

@@ -92,8 +92,12 @@ def put_page(path: Path, front_matter: dict[str, object], text: str) -> bool:
 
 
 def is_edited(path: Path) -> bool:
-    sealed = _SEALED.fullmatch(path.read_bytes())
-    return not sealed or sealed[1] != _checksum(sealed[2])
+    return not is_sealed(path.read_bytes())
+
+
+def is_sealed(content: bytes) -> bool:
+    sealed = _SEALED.fullmatch(content)
+    return bool(sealed and sealed[1] == _checksum(sealed[2]))
 
 
 def _write(ws: Workspace, folder: Path, changes: dict[str, Stored | None]) -> list[Path]:

@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 
 class Private:
-    def __init__(self, common_dir: Path) -> None:
-        self.folder = common_dir / "jolli"
+    def __init__(self, common_dir: Path, name: str = "jolli") -> None:
+        self.folder = common_dir / name
 
     @property
     def enabled(self) -> bool:

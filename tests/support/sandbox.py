@@ -34,6 +34,7 @@ class Sandbox:
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
             "[maintenance]\nauto = false\n"
+            + "".join(f'[protocol "{name}"]\nallow = never\n' for name in ("https", "ssh", "git"))
         )
 
     def run(self, *command, cwd=None, env=None, stdin="", check=True):

@@ -104,6 +104,14 @@ def from_folder(ws: Workspace, folder: Path) -> ImportResult:
     return _result(ws, imported, list(map(str, related)), problems)
 
 
+def restore_from(ws: Workspace, folder: Path) -> int:
+    """From a folder of our own Memory Bank that is known to be this repository's."""
+    from jolli_server.features.importing import restore
+
+    with ws.private.lock("import"):
+        return restore.restore(ws, folder, [])
+
+
 def transcript_warning(ws: Workspace) -> str:
     if not ws.repo.succeeds("cat-file", "-e", f"{BRANCH}:transcripts"):
         return ""

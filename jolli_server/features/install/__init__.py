@@ -2,7 +2,7 @@
 
 from jolli_server.context import Context
 from jolli_server.errors import JolliError
-from jolli_server.features import hosts
+from jolli_server.features import hosts, importing, sync
 from jolli_server.features.install import git_hooks, original, scripts
 from jolli_server.git import exclude
 from jolli_server.records import Shape
@@ -45,10 +45,13 @@ def enable(ws: Workspace) -> Enabled:
         scripts.write(launcher, scripts.launcher())
         (ws.private.folder / "notes").mkdir(exist_ok=True)
         if original.switch_off(ws.repo):
-            notes.append("The original Jolli is now switched off here. `jolli import` brings its memories over.")
+            notes.append("The original Jolli is now switched off here.")
         hooks = git_hooks.install(ws.repo)
         scripts.write(ws.private.folder / "hook.sh", scripts.hook(ws.env))
         states = hosts.install(ws, launcher)
+    imported = importing.from_original(ws, again=False)
+    notes += [imported.message] * bool(imported.imported or imported.skipped)
+    notes += filter(None, [imported.warning, "" if already else sync.join(ws)])
     if hooks.obstacle:
         notes.append(f"{hooks.obstacle} {OTHER_NUDGES}")
     notes += dict.fromkeys(filter(None, (state.problem or state.hint for state in states)))

@@ -5,24 +5,29 @@ import sys
 from pathlib import Path
 
 import jolli_server
+from jolli_server import settings
 from jolli_server.agents import agents
 from jolli_server.context import Env, config_dir
 from jolli_server.files import write_atomic
 
 # Each git hook that we use, and whether git gives it input.
-EVENTS = {"post-commit": False, "post-rewrite": True, "post-merge": False, "post-applypatch": False}
+EVENTS = {"post-commit": False, "post-rewrite": True, "post-merge": False, "post-applypatch": False, "pre-push": True}
 
 _LAUNCHER = """\
 #!/bin/sh
 # Written by `jolli enable`. Git hooks and coding agents start Jolli through this file.
 python={python}
 [ -x "$python" ] && [ -f {package} ] || exit 0
-[ "$1" = nudge ] || exec "$python" -E -P -m jolli_cli "$@"
+case $1 in
+  nudge) set -- jolli_server.capture ;;
+  pushing) set -- jolli_server.features.sync.on_push "$2" ;;
+  *) exec "$python" -E -P -m jolli_cli "$@" ;;
+esac
 exec >/dev/null 2>&1
 # An agent that is still writing its JSON must not meet a closed pipe.
 [ -c /dev/stdin ] || {{ cat <&3 & }} 3<&0
 {{
-  set -- "$python" -E -P -m jolli_server.capture
+  set -- "$python" -E -P -m "$@"
   command -v nice && set -- nice "$@"
   command -v setsid && set -- setsid "$@"
   trap '' HUP
@@ -36,6 +41,11 @@ _HOOK = """\
 # Written by `jolli enable`. Notes what only a git hook can see, then starts capture in the background.
 exec >/dev/null 2>&1
 set -f
+if [ "$1" = pre-push ] && [ -z "$JOLLI_PROBE" ]; then
+  read -r _ commit _
+  grep -Eiq '"syncOnPush"[: "]*true' {settings} && /bin/sh {launcher} pushing "$commit" </dev/null
+  exit 0
+fi
 event="$1 $2" input= rebasing=
 if [ -d "${{GIT_DIR:-.git}}/rebase-merge" ] || [ -f "${{GIT_DIR:-.git}}/rebase-apply/rebasing" ]; then
   case $event in
@@ -70,6 +80,7 @@ def hook(env: Env) -> str:
     return _HOOK.format(
         with_input=" | ".join(event for event, has_input in EVENTS.items() if has_input),
         sessions=" ".join(f"${name}" for name in variables),
+        settings=shlex.quote(settings.path(env).as_posix()),
         launcher=shlex.quote(launcher_path(env).as_posix()),
     )
 

@@ -1,6 +1,5 @@
 """Sharing memories with a team, through one ref on one git remote."""
 
-import random
 from typing import Literal
 
 import msgspec
@@ -20,8 +19,8 @@ Consent = Literal["preview", "none", "earlier", "given"]
 Outcome = Literal["synced", "preview", "unconfirmed"]
 
 _STATE = "sync.json"
-_ATTEMPTS = 40
-_SHOWN = 100
+_JOIN_PATIENCE = 10
+SHOWN = 100
 
 
 class Published(Shape):
@@ -58,7 +57,7 @@ class SyncResult(Shape):
 
 
 class SyncStatus(Shape):
-    state: Literal["never", "synced", "failed"]
+    state: Literal["never", "synced", "unconfirmed", "failed"]
     message: str
     remote: str
     last_synced_at: str
@@ -76,11 +75,11 @@ class _State(Record):
     problem: str = ""
 
 
-def sync(ws: Workspace, remote: str, consent: Consent, patience: float = network.PATIENCE) -> SyncResult:
+def sync(ws: Workspace, remote: str, consent: Consent) -> SyncResult:
     with ws.private.lock("sync"):
         state = ws.private.load(_STATE, _State) or _State()
         try:
-            team = Team(ws, remote or state.remote, patience)
+            team = Team(ws, remote or state.remote, network.PATIENCE)
             result = _sync(ws, team, state, consent)
         except JolliError as error:
             if consent != "preview" and not isinstance(error, Cancelled):
@@ -93,13 +92,35 @@ def sync(ws: Workspace, remote: str, consent: Consent, patience: float = network
     return result
 
 
+def join(ws: Workspace) -> str:
+    """For `enable`: receive what the team has published, if anything, and say so. It never fails, or publishes."""
+    with ws.private.lock("sync"):
+        state = ws.private.load(_STATE, _State) or _State()
+        try:
+            team = Team(ws, state.remote, _JOIN_PATIENCE)
+        except JolliError:
+            return ""
+        try:
+            if not team.remote.refs(REF):
+                return ""
+            team.remote.patience = network.PATIENCE
+            received = _sync(ws, team, state, "none").received
+        except GitError:
+            return f"{team.name} could not be asked for your team's memories. Try `jolli sync` later."
+        ws.private.save(_STATE, state, durable=False)
+    return f"Received {count(received, 'memory', 'memories')} from your team, through {team.name}." * bool(received)
+
+
 def status(ws: Workspace) -> SyncStatus:
     state = ws.private.load(_STATE, _State) or _State()
     facts = state.remote, state.synced_at
     if state.problem:
         return SyncStatus("failed", f"The last sync failed: {state.problem}", *facts)
+    if due := len(state.mark.due):
+        waiting = f"{count(due, 'memory', 'memories')} could be published or withdrawn. Run `jolli sync`."
+        return SyncStatus("unconfirmed", waiting, *facts)
     if state.synced_at:
-        return SyncStatus("synced", f"Last synced with {state.remote} on {state.synced_at[:10]}.", *facts)
+        return SyncStatus("synced", f"Last synced with {state.remote or 'the team'} on {state.synced_at[:10]}.", *facts)
     return SyncStatus("never", "Nothing is published. `jolli sync` shares memories with your team.", *facts)
 
 
@@ -109,32 +130,28 @@ def _sync(ws: Workspace, team: Team, state: _State, consent: Consent) -> SyncRes
         state.terms, state.format, state.mark = terms, FORMAT, Mark()
     received: set[str] = set()
     forgotten: list[str] = []
-    refusals: list[tuple[str, GitError]] = []
+    race = network.Race(ws.ctx)
     while True:
         ws.ctx.progress(f"Syncing with {team.name}")
         team.fetch()
-        # A push that lost a race is tried again on the new tip. One that is refused twice on one tip was not a race.
-        if len(refusals) == _ATTEMPTS or [tip for tip, _ in refusals].count(team.tip) == 2:
-            team.let_go()
-            raise refusals[-1][1]
         step = exchange.plan(ws, team, state.mark)
         received |= step.received
         forgotten += step.forgotten
         pending = bool(step.outgoing or step.withdrawn)
+        agreed = consent == "given" or (consent == "earlier" and state.agreed == terms and not step.withdrawn)
         try:
             if consent != "preview":
                 _receive(ws, step, state)
-            agreed = consent == "earlier" and state.agreed == terms and not step.withdrawn
-            if pending and (consent == "given" or agreed):
-                try:
-                    team.publish(step.outgoing, step.withdrawn)
-                except GitError as error:
-                    refusals.append((team.tip, error))
-                    ws.ctx.sleep(random.uniform(0, 0.1 * len(refusals)))
-                    continue
-                state.mark = msgspec.structs.replace(step.mark, theirs=team.tip)
-                pending = False
-            break
+            if not (pending and agreed):
+                break
+            race.check(team.tip)
+            try:
+                team.publish(step.outgoing, step.withdrawn)
+            except GitError as error:
+                race.lost(team.tip, error)
+            else:
+                state.mark, pending = msgspec.structs.replace(step.mark, theirs=team.tip), False
+                break
         finally:
             if pending and step.withdrawn:
                 team.let_go()  # It holds text that was forgotten here.
@@ -188,5 +205,5 @@ def _result(ws: Workspace, team: Team, step: Exchange, state: Outcome) -> SyncRe
         withdrawn=step.withdrawn,
         forgotten=step.forgotten,
         held_back=held,
-        skipped=[Skipped(path[:200], why) for path, why in sorted(step.mark.skipped.items())[:_SHOWN]],
+        skipped=[Skipped(path[:200], why) for path, why in sorted(step.mark.skipped.items())[:SHOWN]],
     )

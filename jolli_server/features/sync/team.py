@@ -14,7 +14,6 @@ from jolli_server.store.workspace import Workspace
 REF = "refs/jollimemory/team"
 FILE_LIMIT = 1_000_000
 TOO_LARGE = "larger than 1 MB"
-_LISTING_LIMIT = 100_000_000
 
 
 class Team:
@@ -50,7 +49,7 @@ class Team:
         return present - absent
 
     def changed(self, since: str) -> list[str]:
-        return self._listing("diff-tree", "--name-only", since, self.tip) if since != self.tip else []
+        return objects.bounded(self.repo, "diff-tree", "--name-only", since, self.tip) if since != self.tip else []
 
     def read(self, wanted: Collection[str] | None) -> tuple[dict[str, Revisions], dict[str, str]]:
         """What the remote holds for these commits, or for all; and why each file that is left out was."""
@@ -60,16 +59,14 @@ class Team:
             return found, skipped
         folders = map(history.folder, wanted) if wanted and len(wanted) <= 300 else []
         files = []
-        for entry in self._listing("ls-tree", "--long", "--full-tree", self.tip, "--", *folders):
-            meta, _, path = entry.partition("\t")
-            mode, _, blob, size = meta.split()
+        for path, mode, blob, size in objects.entries(self.repo, self.tip, folders):
             if not (commit := history.commit_of(path)) or mode != "100644":
                 skipped[path] = "wrongly named" if not commit else "not a plain file"
             elif wanted is None or commit in wanted:
                 revisions = found.setdefault(commit, Revisions(commit))
                 if path.endswith(history.TOMBSTONE):
                     revisions.forgotten = True
-                elif not size.isdigit() or int(size) > FILE_LIMIT:
+                elif size > FILE_LIMIT:
                     skipped[path] = TOO_LARGE
                 else:
                     files.append((revisions, path, blob))
@@ -106,15 +103,6 @@ class Team:
         lines = self.repo.git("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
         known = {f"refs/heads/{ref.removeprefix(prefix)}": tip for ref, tip in (line.split(" ") for line in lines)}
         return {ref: tip for ref, tip in known.items() if self._code.get(ref, tip) != tip}
-
-    def _listing(self, command: str, *args: str) -> list[str]:
-        """A few small trees can describe billions of files."""
-        with self.repo.start(command, "-r", "-z", *args) as process:
-            assert process.stdout
-            output = process.stdout.read(_LISTING_LIMIT)
-        if process.returncode:
-            raise GitError(f"{REF} on {self.name} is damaged, or lists too many files to read.")
-        return output.decode(errors="replace").split("\0")[:-1]
 
 
 def _choose(repo: Repo, name: str) -> str:
