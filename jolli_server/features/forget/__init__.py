@@ -8,7 +8,7 @@ from typing import Literal
 from jolli_server import render
 from jolli_server.capture import references
 from jolli_server.errors import NotFound
-from jolli_server.features import memories
+from jolli_server.features import bank_sync, memories
 from jolli_server.features.forget import elsewhere
 from jolli_server.features.search import repository as search
 from jolli_server.records import Memory, Shape
@@ -63,7 +63,9 @@ def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
     for name in private:
         ws.private.remove(name)
         (mirrored / ".jolli" / name).unlink(missing_ok=True)
-    ws.history.erase(relations)
+    with ws.private.lock("sync"), ws.private.lock("import"):  # Either could be about to write the text back.
+        ws.history.erase(relations)
+    bank_sync.drop_copy(ws.env)
     ws.index.scrub()
     for hash in relations if (mirrored / bank.MARKER).exists() else ():
         bank.forget(mirrored, hash)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from jolli_server.features import pull_request, sync
+from jolli_server.features import bank_sync, pull_request, sync
 from jolli_server.features.importing import original
 from jolli_server.features.space import push
 from jolli_server.git import objects
@@ -23,6 +23,10 @@ def sentences(ws: Workspace, commits: Collection[str]) -> list[str]:
         if not set(commits).isdisjoint(described):
             said.append(f"It was published in {url}. Change that description, and delete its edit history there.")
     said += [f"It was published at {url}. Delete it there." for url in push.addresses(ws, commits)]
+    if (synced := bank_sync.status(ws.env)).last_synced_at:
+        said.append(
+            f"`jolli sync-memory-bank` takes it off your other devices. The history of {synced.remote} keeps it."
+        )
     if (bank.root(ws) / ".git").exists():
         said.append(f"The git history of the Memory Bank, {bank.root(ws)}, and its remote may still hold it.")
     if not set(commits).isdisjoint(ws.private.load(original.SEEN, dict[str, str]) or ()):
