@@ -35,8 +35,7 @@ def wiki(workspace: Workspace, params: WikiParams) -> Wiki:
     check_range(params.limit, params.skip)
 
     def listed(shelf: Shelf) -> Wiki:
-        headings = [pages.heading(theme) for theme in shelf.latest(params.limit, params.skip)]
-        return Wiki(headings, shelf.count(), shelf.count("unread = 1"))
+        return Wiki(shelf.latest(params.limit, params.skip), shelf.count(), shelf.count("unread = 1"))
 
     return upkeep.read(workspace, listed)
 

@@ -88,11 +88,12 @@ def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evide
 
 def sentences(fields: Iterable[tuple[str, str]]) -> list[Passage]:
     """Each sentence once: a draft repeats its commit message, which must not count double."""
-    seen: dict[str, str] = {}
+    seen: dict[str, Passage] = {}
     for field, text in fields:
-        for line in text.replace(". ", ".\n").replace("。", "。\n").split("\n"):
-            seen.setdefault(line.strip(), field)
-    return [(field, line) for line, field in seen.items() if line]
+        for line in map(str.strip, text.replace(". ", ".\n").replace("。", "。\n").split("\n")):
+            if line and line not in seen:
+                seen[line] = field, line
+    return list(seen.values())
 
 
 def _unwrapped(message: str) -> str:

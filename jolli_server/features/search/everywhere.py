@@ -50,7 +50,7 @@ def summary(path: Path) -> Summary | None:
 
 def page(path: Path) -> pages.Page | None:
     found = _load(path, pages.Page)
-    return found if found and found.slug == path.stem and found.decisions else None
+    return found if found and found.slug == path.stem and found.commits else None
 
 
 def _follow(ws: Workspace, index: Engine) -> Engine:

@@ -68,7 +68,7 @@ def _follow_wiki(shelf: Shelf, index: Engine) -> None:
     with index.writing():
         changes = shelf.changes(index.value("wiki"), lambda: index.keys("", "topic"))
         while batch := dict(islice(changes, _BATCH)):
-            index.put(pages.document(pages.build(theme)) for theme in batch.values() if theme)
+            index.put(pages.document(pages.outline(theme)) for theme in batch.values() if theme)
             for slug in (slug for slug, theme in batch.items() if not theme):
                 index.remove("", "topic", slug)
         index.set_value("wiki", now)

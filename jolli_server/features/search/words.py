@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -100,9 +100,17 @@ def _stemmer() -> Callable[[str], str]:
     return stem_word
 
 
-@lru_cache(1 << 16)
-def _chunk(chunk: str) -> str:
-    return " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
+class _Terms(dict[str, str]):
+    """The terms of each chunk between spaces. Indexing is mostly this look-up, and `lru_cache` takes twice as long."""
+
+    def __missing__(self, chunk: str) -> str:
+        if len(self) > 100_000:
+            self.clear()
+        found = " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
+        return self.setdefault(chunk, found) if len(chunk) <= _LONGEST_TERM else found
+
+
+_chunk = _Terms().__getitem__
 
 
 def _words(chunk: str, *, singles: bool) -> Iterator[tuple[str, float]]:

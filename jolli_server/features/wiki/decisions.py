@@ -6,15 +6,15 @@ from jolli_server.features.wiki.themes import Entry, Theme, telling
 from jolli_server.records import Evidence, Record, Status
 
 _ITEM = re.compile(r"^(?:[-*•]|\d+[.)]) +", re.MULTILINE)
-_OPTION = (
-    r"((?:[\w`+#'-]+(?:\.\w+)? ?){1,4}?)(?=$|[^\w `+#'-]|\b(?:and|as|because|by|for|in|on|so|to|when|which|with)\b)"
-)
+_JOINT = r"\b(?:and|as|because|by|for|in|on|so|to|when|which|with)\b"
+_OPTION = rf"(?!{_JOINT})((?:[\w`+#'-]++(?:\.\w+)? ?){{1,4}}?)(?=$|[^\w `+#'-]|{_JOINT})"
 _REJECTED = re.compile(
     r"\b(?:instead of|rather than|in place of|no longer|, not|(?:dropp?|abandon|replac|supersed)(?:e|es|s|ed|ing)?"
     rf"|(?:switch|mov|migrat|chang)\w*(?: \w+){{0,3}} from|(?:^|(?<=^\*\*))(?:\w+ ){{1,3}}over) {_OPTION}",
     re.IGNORECASE,
 )
-_LOOK_BACK = 200
+_LOOK_BACK = 100
+_OPENING = 300
 
 
 class Decision(Record):
@@ -44,17 +44,12 @@ def of_theme(theme: Theme) -> list[Decision]:
         if entry.digest not in best or (best[entry.digest].status == "unmerged" != entry.status):
             best[entry.digest] = entry
     found = [decision for entry in best.values() for decision in _of_entry(entry)]
-    judged = set(theme.written.basis if theme.written else ())
-    _infer(found, judged)
+    _infer(found, set(theme.written.basis if theme.written else ()))
     standing = {decision.id for decision in found if decision.status != "reverted"}
     for decision in found:
         if theme.written and (later := theme.written.replaced.get(decision.id)) in standing:
             decision.replaced_by, decision.inferred = later or "", False
     return found
-
-
-def digest_of(decision: Decision) -> str:
-    return decision.id.partition(".")[0]
 
 
 def _of_entry(entry: Entry) -> list[Decision]:
@@ -69,20 +64,23 @@ def _of_entry(entry: Entry) -> list[Decision]:
 
 def _infer(decisions: list[Decision], judged: set[str]) -> None:
     """One that turns down X ("Y instead of X") replaces an earlier one that chose X, unless a model has judged it."""
-    if len({decision.source_id for decision in decisions}) < 2:
-        return
-    chosen = [set(telling(_REJECTED.sub("", _headline(decision.decision)))) for decision in decisions]
     for at, later in enumerate(decisions):
-        if later.status == "reverted" or digest_of(later) in judged:
+        if (
+            later.source_id == decisions[0].source_id
+            or later.status == "reverted"
+            or later.id.partition(".")[0] in judged
+        ):
             continue
-        for option in _REJECTED.findall(later.decision) + _REJECTED.findall(later.topic) * later.id.endswith(".1"):
-            rejected = telling(option).keys() - chosen[at]
-            for before in range(max(0, at - _LOOK_BACK), at) if rejected else ():
-                earlier = decisions[before]
-                if rejected <= chosen[before] and earlier.source_id != later.source_id and not earlier.replaced_by:
+        claims = [later.decision[:_OPENING].partition(". ")[0], later.topic * later.id.endswith(".1")]
+        for option in (option for claim in claims for option in _REJECTED.findall(claim)):
+            rejected = telling(option).keys() - _chosen(later.decision)
+            for earlier in decisions[max(0, at - _LOOK_BACK) : at] if rejected else ():
+                undecided = earlier.source_id != later.source_id and not earlier.replaced_by
+                if undecided and rejected <= _chosen(earlier.decision):
                     earlier.replaced_by, earlier.inferred = later.id, True
 
 
-def _headline(decision: str) -> str:
-    """What was chosen, without the reasons."""
-    return re.split(r"[.:;] |\*\*:| because | so that | since ", decision, maxsplit=1)[0]
+def _chosen(decision: str) -> set[str]:
+    """The terms of what was chosen, without the reasons or what was turned down."""
+    headline = re.split(r"[.:;] |\*\*:| because | so that | since ", decision[:_OPENING], maxsplit=1)[0]
+    return set(telling(_REJECTED.sub("", headline)))

@@ -5,43 +5,46 @@ from jolli_server.features.wiki import themes
 from jolli_server.features.wiki.shelf import Shelf
 from jolli_server.features.wiki.themes import Entry, Theme
 from jolli_server.store.index import Stored
+from jolli_server.store.standing import EACH, each
 from jolli_server.store.workspace import Workspace
 
-_ALIKE = 0.33
-_BATCH = 1000
+_ALIKE = 0.3
+_BATCH = 250
 
 
 def fold(ws: Workspace, shelf: Shelf) -> Shelf:
-    """Oldest commit first, so that a rebuild finds the themes that grew commit by commit."""
-    if not next(ws.index.changes(shelf.value("memories")), None):
-        return shelf
-    with shelf.writing():
-        cursor, changed = _changes(ws, shelf)
-        forgot = False
-        for done in range(0, len(changed), _BATCH):
-            commits = changed[done : done + _BATCH]
-            if len(changed) > 100:
-                ws.ctx.progress("Folding memories into the wiki", done, len(changed))
-            found, batch = ws.index.many(commits), _Batch(shelf)
-            forgot |= len(found) < len(commits)
-            batch.take({commit: found.get(commit) for commit in commits})
-        if forgot:
-            shelf.new_epoch()
-            shelf.set_value("forgot", "yes")
-        shelf.set_value("memories", cursor)
+    """In short transactions, so that a long history keeps no reader waiting, and can be interrupted."""
+    if next(ws.index.changes(shelf.value("memories")), None):
+        with shelf.writing():
+            _enqueue(ws, shelf)
+    total = shelf.db.execute("SELECT count(*) FROM waiting").fetchone()[0]
+    for done in range(0, total, _BATCH):
+        if total > _BATCH:
+            ws.ctx.progress("Folding memories into the wiki", done, total)
+        with shelf.writing():
+            commits = [c for (c,) in shelf.db.execute("SELECT hash FROM waiting ORDER BY position LIMIT ?", [_BATCH])]
+            found = ws.index.many(commits)
+            _Batch(shelf).take({commit: found.get(commit) for commit in commits})
+            shelf.db.execute(f"DELETE FROM waiting WHERE hash IN {EACH}", [each(commits)])
+            if len(found) < len(commits):
+                shelf.new_epoch()
+                shelf.set_value("forgot", "yes")
     return shelf
 
 
-def _changes(ws: Workspace, shelf: Shelf) -> tuple[str, list[str]]:
-    cursor = before = shelf.value("memories")
-    dates = {}
-    for cursor, commit, stored in ws.index.changes(before):  # noqa: B007
-        # What has gone comes last, so that its theme is still there for the rewrite to join.
-        standing = stored and stored.status not in ("superseded", "dropped")
-        dates[commit] = stored.memory.commit_date + stored.memory.generated_at if stored and standing else "~"
+def _enqueue(ws: Workspace, shelf: Shelf) -> None:
+    """Oldest first, so that a rebuild finds the themes that grew commit by commit. What has gone comes last, so that
+    its theme is still there for its rewrite to join.
+    """
+    before, positions = shelf.value("memories"), {}
+    cursor = before
+    for after, commit, stored in ws.index.changes(before):
+        standing = stored.memory if stored and stored.status not in themes.GONE else None
+        cursor, positions[commit] = after, standing.commit_date + standing.generated_at if standing else "~"
     if cursor.partition(":")[0] != before.partition(":")[0]:  # The memories were read afresh: some may be gone.
-        dates = {hash: "~" for (hash,) in shelf.db.execute("SELECT hash FROM members")} | dates
-    return cursor, sorted(dates, key=dates.__getitem__)
+        positions = {hash: "~" for (hash,) in shelf.db.execute("SELECT hash FROM members")} | positions
+    shelf.db.executemany("REPLACE INTO waiting VALUES (?, ?)", positions.items())
+    shelf.set_value("memories", cursor)
 
 
 class _Batch:
@@ -71,10 +74,7 @@ class _Batch:
 
     def _place(self, entry: Entry, homes: list[str]) -> None:
         if not homes:
-            scores = self.shelf.alike(entry.signs, self.total)
-            homes = [
-                slug for slug in [max(scores, key=scores.__getitem__, default="")] if scores.get(slug, 0) >= _ALIKE
-            ]
+            homes = [slug for slug, share in self.shelf.alike(entry.signs, self.total).items() if share >= _ALIKE]
         theme = (homes and self._get(homes[0])) or self._found(entry)
         theme.entries.append(entry)
         self.shelf.note(theme, [entry])

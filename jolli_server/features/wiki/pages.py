@@ -4,6 +4,8 @@ from collections import Counter
 from itertools import groupby
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from jolli_server import render
 from jolli_server.features.search import documents
 from jolli_server.features.wiki import decisions, themes
@@ -33,6 +35,7 @@ class Heading(Shape):
 class Page(Heading):
     overview: str
     """Written by a model. Empty until one has read the theme."""
+    topics: list[str]
     decisions: list[Decision]
     follow_ups: list[str]
     files: list[str]
@@ -45,12 +48,18 @@ def heading(theme: Theme) -> Heading:
 
 
 def build(theme: Theme) -> Page:
+    return replace(outline(theme), decisions=decisions.of_theme(theme))
+
+
+def outline(theme: Theme) -> Page:
+    """A page without its decisions, which take most of the time."""
     head, entries = heading(theme), theme.entries
     commits = {e.commit: Source(e.commit, e.subject, e.author, e.date, e.branch, e.status, e.page) for e in entries}
     return Page(
         *(head.slug, head.title, head.updated_at, head.commit_count),
         overview=theme.written.overview if theme.written else "",
-        decisions=decisions.of_theme(theme),
+        topics=list(dict.fromkeys(entry.title for entry in entries)),
+        decisions=[],
         follow_ups=list(dict.fromkeys(e.todo for e in entries if e.todo and e.status != "reverted")),
         files=[path for path, _ in Counter(path for entry in entries for path in entry.files).most_common(20)],
         commits=list(commits.values()),
@@ -111,7 +120,7 @@ def contents(headings: list[Heading], total: int) -> str:
 def document(page: Page) -> documents.Document:
     """Its decisions are found through their commits."""
     fields = [("subject", page.title), ("overview", page.overview)]
-    fields += [("topic", decision.topic) for decision in page.decisions] + [("file", path) for path in page.files]
+    fields += [("topic", title) for title in page.topics] + [("file", path) for path in page.files]
     statuses = {commit.status for commit in page.commits}
     status: Status = "current" if "current" in statuses else "unmerged" if "unmerged" in statuses else "reverted"
     branches = list(dict.fromkeys(commit.branch for commit in reversed(page.commits)))
@@ -125,10 +134,12 @@ def _title(theme: Theme) -> str:
     titles = list(dict.fromkeys(entry.title for entry in theme.entries))[:50]
     if len(titles) == 1:
         return titles[0]
-    shares = Counter(term for title in titles for term in themes.telling(title))
+    terms = {title: themes.telling(title) for title in titles}
+    shares = Counter(term for title in titles for term in terms[title])
     wanted = {term for term, uses in shares.most_common(4) if uses > len(titles) / 2}
-    model = max(titles, key=lambda title: len(wanted & themes.telling(title).keys()))
-    shared = " ".join(word.strip(",.:;") for word in model.split() if wanted & themes.telling(word).keys())
+    fullest = max(titles, key=lambda title: len(wanted & terms[title].keys()))
+    said = {min(found): word for word in fullest.split() if (found := wanted & themes.telling(word).keys())}
+    shared = " ".join(word.strip(",.:;") for word in said.values())
     return shared[:1].upper() + shared[1:] if shared.partition(" ")[0].isalpha() else shared or titles[0]
 
 

@@ -44,7 +44,7 @@ def publish(ws: Workspace, shelf: Shelf, *, everything: bool = False) -> tuple[i
             if not data.exists() or data.read_bytes() != msgspec.json.encode(page):
                 write_atomic(data, msgspec.json.encode(page), durable=False)
             ws.ctx.sleep(0)
-        contents = pages.contents([pages.heading(theme) for theme in shelf.latest(_LISTED)], shelf.count())
+        contents = pages.contents(shelf.latest(_LISTED), shelf.count())
         if shelf.value("forgot"):
             (wiki / "_index.md").unlink(missing_ok=True)
         bank.put_page(wiki / "_index.md", {"type": "wiki"}, contents)

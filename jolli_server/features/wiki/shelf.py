@@ -1,5 +1,7 @@
 """Where the themes are kept: a private database, which the search index and the Memory Bank follow."""
 
+import json
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from jolli_server.features.wiki import themes
+from jolli_server.features.wiki import pages, themes
 from jolli_server.features.wiki.themes import Theme
 from jolli_server.store.cache import Cache
 from jolli_server.store.standing import EACH, each
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 _COMMONPLACE = 100
-"""A sign that this many themes have tells nothing."""
+"""A sign that this many themes have is not worth looking up, and counts only for those found by rarer ones."""
 _DECODER = msgspec.json.Decoder(Theme)
 
 
@@ -27,10 +29,11 @@ def shelf_path(ws: Workspace) -> Path:
 
 def _tables(db: "Database") -> None:
     # `json` is NULL for a theme that has gone. `unread` marks one with entries that no model has seen.
-    columns = {"slug": str, "seq": int, "date": str, "unread": int, "json": bytes}
+    columns = {"slug": str, "seq": int, "date": str, "unread": int, "heading": bytes, "json": bytes}
     table = db.create_table("themes", columns, pk="slug")
-    for index in (["seq"], ["date"], ["unread", "date"]):
+    for index in (["seq"], ["date", "slug"], ["unread", "date"]):
         table.create_index(index)
+    db.create_table("waiting", {"hash": str, "position": str}, pk="hash").create_index(["position"])
     members = db.create_table("members", {"hash": str, "digest": str, "slug": str}, pk=("hash", "digest"))
     members.create_index(["digest"])
     db.execute("CREATE TABLE signs (sign TEXT, slug TEXT, typical REAL, PRIMARY KEY (sign, slug)) WITHOUT ROWID")
@@ -48,8 +51,9 @@ class Shelf(Cache):
         rows = self.db.execute(f"SELECT json FROM themes WHERE json NOTNULL AND {condition}", values)
         return [_DECODER.decode(content) for (content,) in rows]
 
-    def latest(self, limit: int, skip: int = 0) -> list[Theme]:
-        return self.select("date NOTNULL ORDER BY date DESC LIMIT ? OFFSET ?", limit, skip)
+    def latest(self, limit: int, skip: int = 0) -> list[pages.Heading]:
+        sql = "SELECT heading FROM themes WHERE date NOTNULL ORDER BY date DESC, slug DESC LIMIT ? OFFSET ?"
+        return [msgspec.json.decode(row[0], type=pages.Heading) for row in self.db.execute(sql, (limit, skip))]
 
     def count(self, condition: str = "date NOTNULL") -> int:
         return int(self.db.execute(f"SELECT count(*) FROM themes WHERE {condition}").fetchone()[0])
@@ -59,9 +63,17 @@ class Shelf(Cache):
         return [slug for (slug,) in self.db.execute(f"SELECT DISTINCT slug FROM members WHERE {column} = ?", [value])]
 
     def alike(self, signs: Mapping[str, float], total: int) -> dict[str, float]:
-        sql = f"SELECT slug, typical FROM signs WHERE sign = ? LIMIT {_COMMONPLACE}"
-        holders = {sign: self.db.execute(sql, [sign]).fetchall() for sign in signs}
-        return themes.likeness({s: b for s, b in signs.items() if len(holders[s]) < _COMMONPLACE}, holders, total)
+        """The few themes most like these signs, best first, each with the share of them that it has."""
+        holders = f"SELECT count(*) FROM (SELECT 1 FROM signs WHERE sign = value LIMIT {_COMMONPLACE})"
+        counts = dict(self.db.execute(f"SELECT value, ({holders}) FROM json_each(?)", [each(signs)]))
+        weights = {sign: signs[sign] * math.log(2 + total / (1 + count)) for sign, count in counts.items()}
+        rare = {sign: weight for sign, weight in weights.items() if counts[sign] < _COMMONPLACE}
+        scores = "SELECT slug, sum(value * typical) FROM json_each(?) CROSS JOIN signs ON sign = key"
+        order = "GROUP BY slug ORDER BY 2 DESC, slug LIMIT 4"
+        best = dict(self.db.execute(f"{scores} {order}", [json.dumps(rare)]))
+        if len(rare) < len(weights):
+            best = dict(self.db.execute(f"{scores} WHERE slug IN {EACH} {order}", [json.dumps(weights), each(best)]))
+        return {slug: score / sum(weights.values()) for slug, score in best.items()}
 
     def note(self, theme: Theme, entries: Iterable[themes.Entry]) -> None:
         """Make a theme findable by its signs and by these entries, ahead of `save`."""
@@ -76,9 +88,11 @@ class Shelf(Cache):
         """A theme with no entries is thereby removed."""
         theme.entries.sort(key=lambda entry: entry.date)
         unread = not theme.digests.issubset(theme.written.basis if theme.written else ())
-        row = (theme.entries[-1].date, unread, msgspec.json.encode(theme)) if theme.entries else (None, False, None)
+        row: tuple[object, ...] = (None, False, None, None)
+        if theme.entries:
+            row = (theme.entries[-1].date, unread, *map(msgspec.json.encode, (pages.heading(theme), theme)))
         seq = "SELECT coalesce(max(seq), 0) + 1 FROM themes"
-        self.db.execute(f"REPLACE INTO themes VALUES (?, ({seq}), ?, ?, ?)", (theme.slug, *row))
+        self.db.execute(f"REPLACE INTO themes VALUES (?, ({seq}), ?, ?, ?, ?)", (theme.slug, *row))
 
     def new_epoch(self) -> None:
         """Drop even the names of themes that have gone. Followers then compare everything that they hold."""

@@ -3,7 +3,8 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import PurePosixPath
 
 from jolli_server.features.search import words
@@ -11,11 +12,12 @@ from jolli_server.records import Evidence, Record, Status, Topic
 from jolli_server.store.bank import page_path
 from jolli_server.store.index import Stored
 
-_CHORES = """add allow avoid bug change chore clean create ensure feat fix handle implement improve instead
+_VERBS = """add allow avoid bug change chore clean create ensure feat fix handle implement improve instead
 introduce keep make merge move new only over rather refactor remove rename replace revert set some stop support switch
 test up update use via wip without"""
-CHORES = frozenset(_CHORES.split())
+_CHORES = frozenset(_VERBS.split())
 """Words that say what was done, and never what it was done to."""
+GONE = ("superseded", "dropped")
 _MOST_FILES = 8
 _MOST_SIGNS = 32
 
@@ -69,7 +71,7 @@ class Theme(Record):
 
 
 def entries(stored: Stored | None) -> list[Entry]:
-    if not stored or stored.status in ("superseded", "dropped"):
+    if not stored or stored.status in GONE:
         return []
     memory, found = stored.memory, []
     facts = memory.subject, memory.commit_author, memory.commit_date, memory.branch, page_path(memory)
@@ -84,13 +86,7 @@ def entries(stored: Stored | None) -> list[Entry]:
 
 def telling(text: str) -> dict[str, str]:
     """The terms that could name a theme, each with its word."""
-    query = words.parse(text)
-    return {
-        term: word
-        for term, word in query.terms.items()
-        if len(term) > 1 and query.emphasis.get(term, 1) >= 1 and not word.isdigit()
-        and word not in words.FILLER and CHORES.isdisjoint((term, word, term + "e"))
-    }  # fmt: skip
+    return dict(chain.from_iterable(map(_telling, text.split())))
 
 
 def profile(theme: Theme) -> dict[str, float]:
@@ -100,25 +96,23 @@ def profile(theme: Theme) -> dict[str, float]:
     return {sign: math.sqrt(count / len(latest)) for sign, count in counts.most_common(_MOST_SIGNS)}
 
 
-def likeness(
-    signs: Mapping[str, float], holders: Mapping[str, Sequence[tuple[str, float]]], total: int
-) -> dict[str, float]:
-    """For each theme, the share of these signs that it has. `holders` lists the themes whose profile has a sign."""
-    weights = {sign: boost * math.log(2 + total / (1 + len(holders[sign]))) for sign, boost in signs.items()}
-    whole = sum(weights.values())
-    scores: defaultdict[str, float] = defaultdict(float)
-    for sign, weight in weights.items():
-        for slug, typical in holders[sign]:
-            scores[slug] += weight * typical / whole
-    return scores
+@lru_cache(1 << 15)
+def _telling(chunk: str) -> tuple[tuple[str, str], ...]:
+    query = words.parse(chunk)
+    return tuple(
+        (term, word)
+        for term, word in query.terms.items()
+        if len(term) > 1 and query.emphasis.get(term, 1) >= 1 and not word.isdigit()
+        and word not in words.FILLER and _CHORES.isdisjoint((term, word, term + "e"))
+    )  # fmt: skip
 
 
 def _signs(topic: Topic, files: list[str]) -> dict[str, float]:
     """Files (marked by a slash) carry too little to join a theme alone: every change may touch the same one."""
     title = list(telling(topic.title))[:8]
     named = [term for path in files[:3] for term in telling(PurePosixPath(path).stem)]
-    uses = Counter(words.terms(topic.decisions).split())
-    decided = sorted(telling(topic.decisions), key=uses.__getitem__, reverse=True)[:4]
+    uses = Counter([term for chunk in topic.decisions.split() for term, _ in _telling(chunk)])
+    decided = [term for term, _ in uses.most_common(4)]
     signs: defaultdict[str, float] = defaultdict(float)
     for group, share in ((title, 0.6), ([f"/{path}" for path in files], 0.2), (named, 0.05), (decided, 0.15)):
         for sign in group:

@@ -55,8 +55,7 @@ def request(shelf: Shelf, budget: int, passed: set[str]) -> Request:
     unread = shelf.select("unread = 1 ORDER BY date DESC LIMIT ?", _THEMES + len(passed))
     for theme in [theme for theme in unread if theme.slug not in passed][:_THEMES]:
         chosen[theme.slug] = theme
-        scores = shelf.alike(themes.profile(theme), total)
-        nearest = max(scores.keys() - {theme.slug}, key=lambda slug: (scores[slug], slug), default="")
+        nearest = next((slug for slug in shelf.alike(themes.profile(theme), total) if slug != theme.slug), "")
         if neighbour := shelf.get(nearest):
             chosen.setdefault(nearest, neighbour)
     blocks: list[str] = []
