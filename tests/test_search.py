@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -47,7 +48,7 @@ TEXTS = {
         "why did we add the limiter?",
         "gatew",
     ],
-    "Failed webhooks get six retries": ["retry", "retrying", "webhok", "wehbooks", "webhoook", "webhaok"],
+    "Failed webhooks get six retries": ["retry", "retrying", "sixretries", "webhok", "wehbooks", "webhoook", "webhaok"],
     "The office in Zürich": ["zurich", "ZÜRICH", "Zu\u0308rich"],
     "我们把数据库连接池改成了懒加载": ["连接池", "池", "为什么用连接池？"],
     "Port the parser to C++": ["c++"],
@@ -174,6 +175,22 @@ def test_a_damaged_index_is_rebuilt(repo, damage):
     path.write_bytes(damage(path.read_bytes()))
     assert hashes(repo, "backoff") == [commit]
     assert b"backoff" in path.read_bytes()
+
+
+def test_memories_that_leave_the_history_leave_the_results(repo):
+    kept = work(repo, "Add backoff")
+    before = repo.workspace().history.tip()
+    work(repo, "Tune backoff")
+    assert len(hashes(repo, "backoff")) == 2
+    repo.git("update-ref", "refs/jollimemory/summaries/v3", before)
+    assert hashes(repo, "backoff") == [kept]
+
+
+def test_many_first_searches_at_once(repo):
+    commit = work(repo, "Add backoff")
+    assert repo.workspace().index.count() == 1
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: hashes(repo, "backoff"), range(8))) == [[commit]] * 8
 
 
 def test_forgotten_text_leaves_the_files(repo, sandbox):

@@ -5,7 +5,6 @@ from urllib.parse import unquote
 import pytest
 
 from jolli_server.errors import BadInput, NotFound
-from jolli_server.features.search import repository
 from jolli_server.features.wiki import decisions, upkeep
 from jolli_server.features.wiki.themes import Entry, Theme
 from jolli_server.methods.search import BankItemParams, BankParams, SearchParams, bank, bank_item, search
@@ -78,6 +77,17 @@ def test_compile_with_no_model(repo, story, folder):
     assert len(links) > 10
     assert all((folder / unquote(link)).is_file() for link in links)
     assert repo.json("compile", "--format", "json")["written"] == 0
+
+
+def test_a_merged_decision_stands_until_its_replacement_is_merged(repo):
+    work(repo, *STORY[0])
+    repo.git("switch", "-c", "sqlite")
+    work(repo, *STORY[2])
+    text = wiki_page(repo.context(), ThemeParams(slug=SESSIONS)).markdown
+    assert "(not merged yet) by: **SQLite" in text
+    assert "No longer in force" not in text
+    repo.git("branch", "-f", "main")
+    assert "No longer in force" in wiki_page(repo.context(), ThemeParams(slug=SESSIONS)).markdown
 
 
 def test_commit_by_commit_gives_what_a_rebuild_gives(repo, folder):
@@ -205,7 +215,7 @@ def test_an_edited_page_is_left_alone(repo, story, folder):
     assert page.read_text() == mine
 
 
-@pytest.mark.parametrize("then", ["purge", "search", "damage"])
+@pytest.mark.parametrize("then", ["forget", "search", "damage"])
 def test_a_forgotten_memory_leaves_every_file(repo, sandbox, model, folder, then):
     secret = work(repo, "Cache xylophone sessions", "- Xylophone it is", "sessions.py")
     work(repo, *STORY[0])
@@ -214,13 +224,13 @@ def test_a_forgotten_memory_leaves_every_file(repo, sandbox, model, folder, then
     assert search(repo.context(), SearchParams(query="xylophone", type="topic")).hits
     for page in folder.iterdir():
         page.write_text(page.read_text() + "Edited.")
-    repo.workspace().history.write({f"{history.folder(secret)}/{history.TOMBSTONE}": b""}, "Forget")
     if then == "damage":
         (repo.root / ".git/jolli/wiki.db").unlink()
-    if then != "search":
-        upkeep.purge(repo.workspace())
-        repository.purge(repo.workspace())
-    assert search(repo.context(), SearchParams(query="xylophone")).hits == []
+    if then == "search":  # As when a teammate's tombstone arrives.
+        repo.workspace().history.write({f"{history.folder(secret)}/{history.TOMBSTONE}": b""}, "Forget")
+        assert search(repo.context(), SearchParams(query="xylophone")).hits == []
+    else:
+        repo.jolli("forget", secret, "--yes")
     assert sorted(files(folder)) == ["_index.md", f"topic--{SESSIONS}.md"]
     for path in [*folder.parent.rglob("*"), *repo.root.glob(".git/jolli/[sw]*")]:
         assert path.is_dir() or b"ylophon" not in path.read_bytes() + path.name.encode(), path

@@ -109,6 +109,8 @@ def check_range(limit: int, skip: int = 0) -> None:
 
 
 def _in_repository(workspace: Workspace, typed: str) -> str:
+    if "\0" in typed:
+        raise BadInput("A path cannot hold a null character.")
     if not os.path.isabs(typed) and typed.replace("\\", "/").partition("/")[0] not in (".", "..", "~"):
         return typed.replace(os.sep, "/")
     path = workspace.ctx.path(typed).resolve()

@@ -163,7 +163,9 @@ class Index:
             last = db.execute("SELECT coalesce(max(seq), 0) FROM memories").fetchone()[0]
             db.executemany("UPDATE memories SET seq = ? WHERE hash = ?", enumerate(sorted(touched), last + 1))
             meta |= {"tip": tip, "tips": msgspec.json.encode(self.tips), "at": tip + self.tips.digest}
-            meta.setdefault("epoch", os.urandom(8).hex())
+            # No change can tell followers of a row that was deleted, so they start again.
+            if "epoch" not in meta or len(self.known(touched)) < len(touched):
+                meta["epoch"] = os.urandom(8).hex()
             db.executemany("REPLACE INTO meta VALUES (?, ?)", meta.items())
 
     def _load(self, db: sqlite3.Connection, old: str, tip: str) -> tuple[set[str], set[str]]:

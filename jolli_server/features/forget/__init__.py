@@ -11,6 +11,7 @@ from jolli_server.errors import NotFound
 from jolli_server.features import bank_sync, memories
 from jolli_server.features.forget import elsewhere
 from jolli_server.features.search import repository as search
+from jolli_server.features.wiki import upkeep as wiki
 from jolli_server.records import Memory, Shape
 from jolli_server.store import bank, standing
 from jolli_server.store.private import turn_file
@@ -69,6 +70,7 @@ def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
     ws.index.scrub()
     for hash in relations if (mirrored / bank.MARKER).exists() else ():
         bank.forget(mirrored, hash)
+    wiki.purge(ws)
     search.purge(ws)
     result.message = f"Forgot {what}. {_PRUNE}"
     return result

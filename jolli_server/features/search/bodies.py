@@ -35,7 +35,7 @@ def fit(results: Results, budget: int) -> Results:
 
     if excess() <= 0:
         return results
-    results.truncated, results.words = True, []
+    results.truncated, results.words, results.corrections = True, [], {}
     over = excess()
     for hit in reversed(results.hits):
         if over > 0 and hit.topics:

@@ -43,7 +43,7 @@ class Engine(Cache):
         query, total = words.parse(text), int(self.value("count") or 0)
         counts, corrections = self._counts(query.terms), {}
         for term, word in query.terms.items():
-            if term not in counts and (guess := self._guess(word)):
+            if term not in counts and query.emphasis.get(term, 1) >= 1 and (guess := self._guess(word)):
                 counts |= self._counts(guess[1])
                 corrections[word] = guess[0]
         weights = {term: ranking.weight(*count, total) * query.emphasis.get(term, 1) for term, count in counts.items()}
@@ -113,14 +113,18 @@ class Engine(Cache):
         return {term: (documents, uses) for term, documents, uses in rows}
 
     def _guess(self, word: str) -> tuple[str, list[str]] | None:
-        """For a word that is found nowhere: the terms that it begins, or else the commonest that it misspells."""
+        """For a word that is found nowhere: the terms that it begins, the commonest that it misspells, or its halves."""
         longer = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? LIMIT 5"
         if len(word) > 2 and (terms := [term for (term,) in self.db.execute(longer, [word, word + "\uffff"])]):
             return f"{word}…", terms
         spellings = words.respellings(word)
         counts = self._counts(spellings.keys() - words.FILLER)
-        best = max(counts, key=counts.__getitem__, default="")
-        return (spellings[best], [best]) if best else None
+        if best := max(counts, key=counts.__getitem__, default=""):
+            return spellings[best], [best]
+        for halves in ((word[:at], word[at:]) for at in range(3, min(len(word) - 2, 30))):
+            if len(self._counts(terms := [words.stem(half) for half in halves])) == 2:
+                return " ".join(halves), terms
+        return None
 
     def _candidates(self, counts: Mapping[str, tuple[int, int]], filters: Filters, wanted: int) -> list[Any]:
         phrases, thrifty, spent = [], [], 0
@@ -154,11 +158,13 @@ def _columns(document: Document) -> list[str]:
 def _hit(document: Document, columns: list[str], weights: dict[str, float], score: float) -> tuple[Hit, list[str]]:
     lines = [iter(column.split("\n")) for column in columns]
     needles = [(f" {term} ", weight) for term, weight in weights.items()]
+    # The subject is shown anyway, so another title or a path is worth showing only for a term that it lacks.
+    unseen = [(needle, weight) for needle, weight in needles if needle not in columns[0].partition("\n")[0]]
     best, (field, text) = -1.0, ("subject", "")
     for passage in document.passages:
-        line = next(lines[ranking.COLUMN_OF.get(passage[0], 1)])
-        worth = sum([weight for needle, weight in needles if needle in line])
-        if passage[0] != "subject" and worth > best:  # The subject is shown anyway.
+        line = next(lines[column := ranking.COLUMN_OF.get(passage[0], 1)])
+        worth = sum([weight for needle, weight in (needles if column in (1, 2) else unseen) if needle in line])
+        if worth > best and (worth or column == 1):
             best, (field, text) = worth, passage
     snippet, marks = words.snippet(text, weights)
     slug, hash = (document.key, "") if document.type == "topic" else ("", document.key)

@@ -85,7 +85,9 @@ def _commit(path: Path) -> Document | None:
     found = summary(path)
     if not found or found.status == "superseded":
         return None
-    return documents.of_memory(found, found.status, (item for topic in found.topics for item in topic.evidence))
+    document = documents.of_memory(found, found.status, (item for topic in found.topics for item in topic.evidence))
+    document.stands_for = next((link.commit for link in found.derived_from if link.kind == "cherry-pick"), "")
+    return document
 
 
 def _follow_folder(

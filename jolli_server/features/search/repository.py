@@ -15,7 +15,7 @@ from jolli_server.store.index import Stored
 from jolli_server.store.workspace import Workspace
 
 _FILE = "search.db"
-_BATCH = 2000
+_BATCH = 500
 
 
 def search(ws: Workspace, query: str, filters: Filters, limit: int) -> Results:
@@ -52,6 +52,7 @@ def _follow(ws: Workspace, index: Engine) -> Engine:
             ws.ctx.progress("Indexing memories", done, max(done, ws.index.count()))
     if index.value("forgot"):
         upkeep.purge(ws)
+        everywhere.discard(ws)
     if shelf_path(ws).exists():
         Shelf.run(shelf_path(ws), lambda shelf: _follow_wiki(shelf, index))
     elif index.value("wiki"):

@@ -1,6 +1,7 @@
 """A theme as a page: for a client to draw, as Markdown, and for the search index. Nothing private is in it."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import groupby
 from urllib.parse import quote
 
@@ -74,37 +75,16 @@ def markdown(page: Page, *, links: bool = True) -> str:
     """With `links`, each commit links to its memory's page, as seen from `_wiki/`."""
 
     def commit(hash: str) -> str:
-        return f"[`{hash[:8]}`](../{quote(paths[hash])})" if links and hash in paths else f"`{hash[:8]}`"
+        return f"[`{hash[:8]}`](../{quote(paths[hash])})" if hash in paths else f"`{hash[:8]}`"
 
-    paths, by_id = {c.hash: c.page for c in page.commits}, {decision.id: decision for decision in page.decisions}
-    standing, replaced = [], []
-    for (hash, topic), group in groupby(page.decisions, lambda decision: (decision.source_id, decision.topic)):
-        lines, first = [], None
-        for first in group:
-            if later := by_id.get(first.replaced_by):
-                fate = "Probably replaced" if first.inferred else "Replaced"
-                fate += f" in {commit(later.source_id)}{_unmerged(later.status)} by: {later.decision}"
-            else:
-                fate = "Reverted." if first.status == "reverted" else ""
-            if fate:
-                replaced.append(f"- {first.decision} ({commit(hash)}, {first.timestamp[:10]})\n  - {fate}")
-            else:
-                lines.append(f"- {first.decision}" * (first.decision != topic))
-        if lines and first:
-            facts = f"{commit(hash)} · {first.timestamp[:10]}{_unmerged(first.status)}"
-            quotes = render.quotes(item for item in first.evidence if item.text)
-            standing += [f"### {render.plain(topic)}", facts, "\n".join(filter(None, lines)), quotes]
-    sources = [
-        f"- {commit(c.hash)} {render.plain(c.subject)} · {render.plain(c.author)} · {c.date[:10]}"
-        + f" · {render.code(c.branch)}" * bool(c.branch) + f" · {c.status}" * (c.status != "current")
-        for c in page.commits
-    ]  # fmt: skip
+    paths = {source.hash: source.page for source in page.commits if links}
+    standing, ended = _decisions(page.decisions, commit)
     sections = {
-        "Decisions": "\n\n".join(filter(None, standing)),
-        "No longer in force": "\n".join(replaced),
+        "Decisions": standing,
+        "No longer in force": ended,
         "Follow-ups that were noted": "\n\n".join(page.follow_ups),
         "Files": ", ".join(map(render.code, page.files)),
-        "Commits": "\n".join(sources),
+        "Commits": "\n".join(f"- {commit(source.hash)} {_source(source)}" for source in page.commits),
     }
     parts = [f"# {render.plain(page.title)}", f"*{_facts(page)}*", page.overview]
     parts += [f"## {title}\n\n{text}" for title, text in sections.items() if text]
@@ -127,6 +107,34 @@ def document(page: Page) -> documents.Document:
     facts = page.updated_at, status, branches, sorted({commit.author for commit in page.commits})
     only = page.commits[0].hash if len(page.commits) == 1 else ""
     return documents.Document("topic", page.slug, page.title, *facts, documents.sentences(fields), stands_for=only)
+
+
+def _decisions(all: list[Decision], commit: Callable[[str], str]) -> tuple[str, str]:
+    """Those that stand, under their topics, and those that do not. Unmerged work ends no merged decision."""
+    by_id = {decision.id: decision for decision in all}
+    standing, ended = [], []
+    for (hash, topic), group in groupby(all, lambda decision: (decision.source_id, decision.topic)):
+        lines = []
+        for decision in group:
+            later, day = by_id.get(decision.replaced_by), decision.timestamp[:10]
+            fate = "\n  - Reverted." * (decision.status == "reverted")
+            if later:
+                fate += f"\n  - {'Probably replaced' if decision.inferred else 'Replaced'} in "
+                fate += f"{commit(later.source_id)}{_unmerged(later.status)} by: {later.decision}"
+            if fate and not (later and (decision.status, later.status) == ("current", "unmerged")):
+                ended.append(f"- {decision.decision} ({commit(hash)}, {day}){fate}")
+            else:
+                lines.append(f"- {decision.decision}{fate}" if fate or decision.decision != topic else "")
+        if lines:
+            standing += [f"### {render.plain(topic)}", f"{commit(hash)} · {day}{_unmerged(decision.status)}"]
+            standing += ["\n".join(filter(None, lines)), render.quotes(item for item in decision.evidence if item.text)]
+    return "\n\n".join(filter(None, standing)), "\n".join(ended)
+
+
+def _source(source: Source) -> str:
+    facts = [render.plain(source.subject), render.plain(source.author), source.date[:10]]
+    facts += [source.branch and render.code(source.branch), "" if source.status == "current" else source.status]
+    return " · ".join(filter(None, facts))
 
 
 def _title(theme: Theme) -> str:

@@ -76,7 +76,7 @@ def purge(ws: Workspace) -> None:
 
 
 def trunk_pages(ws: Workspace) -> list[pages.Page]:
-    """The wiki as it would be if only the trunk existed, newest first: no word in it is from unmerged work."""
+    """Pages of the trunk's memories, newest first. No word in them, even of a slug, is from unmerged work."""
     found: dict[str, pages.Page] = {}
     for theme in read(ws, lambda shelf: shelf.select("1 ORDER BY slug")):
         stored = ws.index.many({entry.commit for entry in theme.entries})
