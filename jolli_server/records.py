@@ -171,6 +171,8 @@ class Memory(Record):
     diff_stats: DiffStats
     topics: list[Topic]
     recap: str = ""
+    recap_edited: bool = False
+    """A person wrote the recap, so no model may reword it."""
     ticket_id: str = ""
     predecessors: list[str] = []
     author_email: str = ""

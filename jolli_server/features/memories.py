@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from jolli_server import render, summary
+from jolli_server.capture.queue import Queue
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.git import commits
 from jolli_server.records import Memory, Message, Shape, Status, timestamp
@@ -73,6 +74,8 @@ def find(ws: Workspace, typed: str) -> Stored:
 def show(ws: Workspace, stored: Stored) -> Summary:
     """With the words of its evidence, its concurrent edits, and its sources as `children`, the nearest first served."""
     top = _revealed(ws, stored.memory, stored.status)
+    if job := Queue(ws.private).get(top.commit_hash):
+        top.summary_error = job.error
     if stored.rivals:
         heads = ws.history.get(top.commit_hash).heads()
         rivals = [head for id, head in heads.items() if id != stored.revision and head.author == "person"]

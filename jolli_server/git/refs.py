@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -49,7 +50,7 @@ class Tips(msgspec.Struct):
         return hashlib.sha256(msgspec.msgpack.encode(self)).hexdigest()
 
 
-class ReflogEntry(msgspec.Struct):
+class ReflogEntry(NamedTuple):
     commit: str
     time: int
     message: str
@@ -82,11 +83,11 @@ def snapshot(repo: Repo) -> tuple[Tips, str]:
     return tips, memories
 
 
-def reflog(repo: Repo, count: int) -> list[ReflogEntry]:
-    """The last moves of this work tree's HEAD, oldest first."""
+def reflog(repo: Repo, count: int, ref: str = "HEAD") -> list[ReflogEntry]:
+    """The last moves of a ref, oldest first."""
     options = "--walk-reflogs", "--no-notes", "--date=unix", "--format=%H %gd %gs", f"-n{count}"
-    output = repo.git("log", *options, "HEAD", "--", check=False)
-    found = re.findall(r"^(\w+) HEAD@\{(\d+)\} ?(.*)$", output, re.MULTILINE)
+    output = repo.git("log", *options, ref, "--", check=False)
+    found = re.findall(r"^(\w+) \S+?@\{(\d+)\} ?(.*)$", output, re.MULTILINE)
     return [ReflogEntry(commit, int(time), message) for commit, time, message in reversed(found)]
 
 

@@ -1,5 +1,6 @@
 """Switching capture on and off in a repository, and taking Jolli off the machine."""
 
+from jolli_server.capture import reconcile
 from jolli_server.context import Context
 from jolli_server.errors import JolliError
 from jolli_server.features import hosts, importing, sync
@@ -44,6 +45,7 @@ def enable(ws: Workspace) -> Enabled:
     with ws.private.lock("install"):
         scripts.write(launcher, scripts.launcher())
         (ws.private.folder / "notes").mkdir(exist_ok=True)
+        reconcile.begin(ws)
         if original.switch_off(ws.repo):
             notes.append("The original Jolli is now switched off here.")
         hooks = git_hooks.install(ws.repo)

@@ -1,0 +1,174 @@
+"""What each turn of each session did, cached without its text. Only a session's new tail is ever read again."""
+
+import functools
+import hashlib
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+from typing import NamedTuple
+
+import msgspec
+
+from jolli_server.agents import agents
+from jolli_server.agents.base import Agent, Call, Edit, Entry, Scope, Session
+from jolli_server.capture import marks
+from jolli_server.store.workspace import Workspace
+
+WINDOW = 48 * 3600
+FOLDER = "sessions"
+UNREADABLE = (OSError, ValueError, sqlite3.Error)
+_VERSION = 1
+"""Raise it when a reader learns something, and every session is read again."""
+_ENTRIES = 400
+_LINES = 400
+_COMMITS = re.compile(r"""\b(?:git|jolli)(?:\s+-[Cc]\s+(?:"[^"]*"|'[^']*'|\S+))*\s+commit\b""")
+_PRINTED = re.compile(r"^\[.{1,250} ([0-9a-f]{7,64})\] ", re.MULTILINE)
+_WRITES = re.compile(r"(?<![\d&=-])>|\b(?:sed|perl) +-\w*i|\b(?:tee|mv|cp|rm|touch|patch|apply|chmod|write_text)\b")
+
+
+class Touch(msgspec.Struct, array_like=True):
+    """An edit, as `marks`."""
+
+    path: str
+    time: float
+    whole: bool
+    added: list[int]
+    removed: list[int]
+    words: list[int]
+    """For an edit within a line or two, the words that it brought in, or else took out."""
+
+
+class Trace(msgspec.Struct, array_like=True):
+    """A turn, or one of the pieces into which commits cut it."""
+
+    key: str
+    """The id of its first entry."""
+    position: int
+    start: float
+    continues: bool
+    entries: int = 0
+    answered: bool = False
+    closed: bool = False
+    touches: list[Touch] = []
+    names: set[int] = set()
+    committed: float | None = None
+    """When it ended in `git commit`."""
+    command: set[int] = set()
+    printed: list[str] = []
+    unknown: set[str] = set()
+
+    @property
+    def idle(self) -> bool:
+        return not self.touches and self.committed is None
+
+
+class Log(msgspec.Struct, array_like=True):
+    version: int
+    session: Session
+    traces: list[Trace]
+
+
+class Catalog(NamedTuple):
+    logs: list[Log]
+    problems: dict[str, str]
+    """Why an agent's store could not be read, by agent."""
+
+    def unknown(self) -> dict[str, list[str]]:
+        """The kinds of record that no reader understands, by agent."""
+        kinds: dict[str, set[str]] = {}
+        for log in self.logs:
+            kinds.setdefault(log.session.agent, set()).update(*(trace.unknown for trace in log.traces))
+        return {agent: sorted(found) for agent, found in kinds.items() if found}
+
+
+def load(ws: Workspace, roots: Iterable[str], moment: float, ids: Iterable[str] = ()) -> Catalog:
+    """The sessions near these work trees, or with these ids, that were active in the 48 hours before `moment`."""
+    scope, catalog = Scope(ws.env, tuple(roots), moment - WINDOW, frozenset(ids)), Catalog([], {})
+    for agent in (agent for agent in agents() if getattr(ws.settings, agent.SWITCH)):
+        try:
+            for session in agent.sessions(scope):
+                try:
+                    catalog.logs.append(_current(ws, agent, session))
+                except UNREADABLE as error:
+                    catalog.problems[agent.NAME] = f"{session.path}: {error}"
+        except UNREADABLE as error:
+            catalog.problems[agent.NAME] = str(error)
+    return catalog
+
+
+def entries(log: Log, at: int) -> Iterator[Entry]:
+    """The entries of one trace, read again from the agent's own file."""
+    agent = next(agent for agent in agents() if log.session.agent == agent.NAME)
+    end = log.traces[at + 1].key if at + 1 < len(log.traces) else None
+    for entry, _ in zip(_read_from(agent, log.session, log.traces[at]), range(log.traces[at].entries), strict=False):
+        if entry.id == end:
+            return
+        yield entry
+
+
+def _current(ws: Workspace, agent: Agent, session: Session) -> Log:
+    name = hashlib.sha256(os.fsencode(f"{session.agent} {session.id} {session.path}")).hexdigest()[:32]
+    log = ws.private.load(f"{FOLDER}/{name}.json", Log)
+    if log and log.version == _VERSION and log.session == session:
+        return log
+    # The last two traces may have changed: a call that was running then has its result now.
+    old = log.traces if log and log.version == _VERSION and len(log.traces) > 2 else []
+    tail = list(_traces(_read_from(agent, session, old[-2]), old[-2].continues)) if old else []
+    log = Log(_VERSION, session, old[:-2] + tail if tail else list(_traces(agent.read(session), False)))
+    ws.private.save(f"{FOLDER}/{name}.json", log, durable=False)
+    return log
+
+
+def _read_from(agent: Agent, session: Session, trace: Trace) -> Iterator[Entry]:
+    return dropwhile(lambda entry: entry.id != trace.key, agent.read(session, trace.position))
+
+
+def _traces(stream: Iterator[Entry], continues: bool) -> Iterator[Trace]:
+    trace, real = None, functools.cache(os.path.realpath)
+    for entry in stream:
+        said = entry.role in ("assistant", "tool", "plan")
+        if trace is None:
+            trace = Trace(entry.id, entry.position, entry.time, continues)
+        elif (entry.role == "human" and trace.answered) or (
+            said and (trace.committed is not None or trace.entries >= _ENTRIES)
+        ):
+            trace.closed |= not said
+            yield trace
+            trace = Trace(entry.id, entry.position, entry.time, continues=said)
+        trace.entries += 1
+        trace.start = trace.start or entry.time
+        if said:
+            trace.answered, trace.closed = True, entry.final
+        if entry.role in ("human", "assistant", "plan"):
+            trace.names |= marks.names(entry.text[:20_000])
+        elif entry.role == "unknown":
+            trace.unknown.add(entry.text)
+        elif call := entry.call:
+            for edit in call.edits:
+                folder, name = os.path.split(edit.path)
+                trace.touches.append(_touch(os.path.join(real(folder), name), edit, entry.time))
+            if call.command:
+                _command(trace, call, entry.time)
+    if trace:
+        yield trace
+
+
+def _touch(path: str, edit: Edit, time: float) -> Touch:
+    words: set[int] = set()
+    if len(edit.added) + len(edit.removed) < 400 and not edit.whole:
+        new, old = marks.words(edit.added), marks.words(edit.removed)
+        words = new - old or old - new or new
+    added, removed = (marks.sample(marks.lines(text), _LINES) for text in (edit.added, edit.removed))
+    return Touch(path, time, edit.whole, added, removed, list(words))
+
+
+def _command(trace: Trace, call: Call, time: float) -> None:
+    command = call.command[:4000]
+    if _COMMITS.search(command):
+        printed = _PRINTED.findall(call.output)
+        if printed or call.state != "failed":
+            trace.committed, trace.command, trace.printed = time, marks.words(command), printed
+    if call.state != "failed" and _WRITES.search(command):
+        trace.names |= marks.names(command)

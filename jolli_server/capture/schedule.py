@@ -1,0 +1,68 @@
+"""When each job is next tried. Only the worker writes jobs: anyone else who is impatient leaves a signal."""
+
+import time
+from typing import Literal
+
+from jolli_server.capture import model
+from jolli_server.capture.queue import Job, Queue
+from jolli_server.errors import JolliError, ModelError
+from jolli_server.store.workspace import Workspace
+
+HOLD = 45
+"""How many seconds the model waits for the closing reply of the turn that made the commit."""
+_LONGEST_PAUSE = 6 * 3600
+
+Signal = Literal["retry", "hurry"]
+"""`retry` makes failed jobs due. `hurry` makes all due, even those that a person has to mend, and ends any hold."""
+
+
+def signal(ws: Workspace, name: Signal) -> None:
+    ws.private.save(name, time.time(), durable=False)
+
+
+def signalled(ws: Workspace, name: Signal) -> float:
+    return min(ws.private.load(name, float) or 0, time.time())
+
+
+def times(ws: Workspace) -> list[tuple[float, Job]]:
+    """The jobs that time alone will bring on, each with its time."""
+    if not (jobs := [job for job in Queue(ws.private).jobs() if job.stage != "parked"]):
+        return []
+    retry, hurry = signalled(ws, "retry"), signalled(ws, "hurry")
+    provider = identity(ws) if any(job.stuck is not None for job in jobs) else None
+
+    def when(job: Job) -> float | None:
+        if job.tried < hurry or job.stuck not in (None, provider):
+            return 0
+        return None if job.stuck is not None else 0 if job.error and job.tried < retry else job.due
+
+    return [(at, job) for job in jobs if (at := when(job)) is not None]
+
+
+def due(ws: Workspace, *stages: str) -> list[Job]:
+    return [job for at, job in times(ws) if at <= time.time() and job.stage in stages]
+
+
+def next_time(ws: Workspace) -> float | None:
+    """A closing reply is watched for only briefly. After that, the next nudge picks it up."""
+    return min((at for at, job in times(ws) if job.active or job.moment > time.time() - HOLD), default=None)
+
+
+def is_held(ws: Workspace, job: Job) -> bool:
+    return job.open and time.time() < job.moment + HOLD and signalled(ws, "hurry") < job.moment - 1
+
+
+def put_off(ws: Workspace, job: Job, error: Exception) -> None:
+    """Each failure triples the pause."""
+    job.error = str(error) if isinstance(error, JolliError | OSError) else f"jolli hit a bug ({error!r})."
+    job.due = time.time() + max(min(5 * 3 ** min(job.attempts, 9), _LONGEST_PAUSE), getattr(error, "wait", 0))
+    job.attempts += 1
+    job.stuck = identity(ws) if isinstance(error, ModelError) and not error.retry else None
+
+
+def identity(ws: Workspace) -> str:
+    try:
+        provider = model.provider(ws)
+    except JolliError as error:
+        return str(error)
+    return provider.identity if provider else ""

@@ -1,0 +1,35 @@
+"""Files that a model hears of by name only."""
+
+import re
+from collections.abc import Callable
+
+from jolli_server.settings import Settings
+
+_GENERATED = re.compile(
+    r"(^|/)(go\.sum|npm-shrinkwrap\.json|Package\.resolved|[^/]*([.-]lock\.(json|ya?ml|hcl)|\.lock(b|file)?"
+    r"|\.min\.(js|css)|\.(js|css)\.map))$"
+)
+_SECRET = re.compile(
+    r"(^|/)(\.env(rc|[._-][^/]*)?|[^/]*\.(env|pem|key|p12|pfx|tfvars)|id_(rsa|ed25519|ecdsa)|\.(netrc|npmrc|pypirc))$",
+    re.IGNORECASE,
+)
+
+
+def is_generated(path: str) -> bool:
+    return bool(_GENERATED.search(path))
+
+
+def reasons(settings: Settings) -> Callable[[str], str]:
+    """A function from a path to why its content is held back, or "" if it is not."""
+    excluded: Callable[[str], object] = lambda _: False  # noqa: E731
+    if settings.exclude_patterns:
+        import pathspec
+
+        excluded = pathspec.GitIgnoreSpec.from_lines(settings.exclude_patterns).match_file
+
+    def reason(path: str) -> str:
+        if _SECRET.search(path):
+            return "may hold secrets"
+        return "excluded" if excluded(path) else "generated" if is_generated(path) else ""
+
+    return reason

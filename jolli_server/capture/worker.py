@@ -1,0 +1,99 @@
+"""Works through the queue. Any number may start: locks leave one drafting, one asking the model and one waiting."""
+
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from jolli_server.capture import reconcile, schedule, steps
+from jolli_server.capture.queue import Job, Queue
+from jolli_server.context import Context
+from jolli_server.errors import Cancelled, JolliError, ModelError
+from jolli_server.store.log import log
+from jolli_server.store.workspace import Workspace
+
+After = Callable[[Workspace], None]
+
+_PARKED = 90 * 86_400
+
+
+def run(ctx: Context, after: After) -> None:
+    """Returns when nothing is left that time alone will bring on. `after` follows each batch of memories."""
+    ws = Workspace(ctx)
+    _round(ws, after)
+    while schedule.next_time(ws) is not None:
+        with ws.private.lock("timer", 0) as is_ours:
+            if not is_ours:
+                return
+            while (at := schedule.next_time(ws)) is not None:
+                ctx.sleep(min(1, max(0.05, at - time.time())))
+                if at <= time.time():
+                    _round(ws := Workspace(ctx), after)  # Settings may have changed.
+
+
+def drafts(ws: Workspace) -> None:
+    """Find new commits and store their drafts. It never waits for a model."""
+    with ws.private.lock("capture"):
+        _draft_all(ws)
+
+
+def _round(ws: Workspace, after: After) -> None:
+    with ExitStack() as held:
+        with ws.private.lock("next", 0) as is_next:  # One waiting to look is as good as many.
+            if not is_next:
+                return
+            held.enter_context(ws.private.lock("capture"))
+        _draft_all(ws)
+    while schedule.due(ws, "model", "follow"):
+        with ws.private.lock("model", 0) as is_ours:
+            if not is_ours:
+                break
+            _finish_all(ws)
+    after(ws)
+
+
+def _draft_all(ws: Workspace) -> None:
+    if ws.private.enabled and reconcile.reconcile(ws):
+        schedule.signal(ws, "retry")
+    jobs = schedule.due(ws, "draft")
+    for done, job in enumerate(jobs):
+        ws.ctx.progress("Drafting memories", done, len(jobs))
+        _attempt(ws, job, steps.first_draft)
+    queue = Queue(ws.private)
+    parked = {job.commit: job for job in queue.jobs() if job.stage == "parked"}
+    standing = ws.index.many(parked)
+    for job in parked.values():
+        if job.commit not in standing or job.tried < time.time() - _PARKED:
+            queue.remove(job.commit)
+        elif standing[job.commit].status != "superseded":
+            job.stage = "model"
+            queue.update(job)
+
+
+def _finish_all(ws: Workspace) -> None:
+    """Two failures in a row mean that the provider is at fault, and then the other jobs wait without being tried."""
+    failed: list[Job] = []
+    while jobs := schedule.due(ws, "model", "follow"):
+        jobs.sort(key=lambda job: (job.stage == "model", job.attempts, job.action == "backfill"))
+        for job in jobs if len(failed) >= 2 else jobs[:1]:
+            if job.stage == "model" and len(failed) >= 2 and max(f.tried for f in failed) > job.tried:
+                job.error, job.stuck, job.tried = failed[-1].error, failed[-1].stuck, time.time()
+                job.due = min(each.due for each in failed)
+                Queue(ws.private).update(job)
+                continue
+            outcome = _attempt(Workspace(ws.ctx), job, steps.follow if job.stage == "follow" else steps.finish)
+            failed = [*failed[-1:], job] if isinstance(outcome, ModelError) else [] if outcome is True else failed
+
+
+def _attempt(ws: Workspace, job: Job, step: Callable[[Workspace, Job], object]) -> object:
+    """What the step returns or raises. A job that fails never holds up another."""
+    job.tried, job.stuck = time.time(), None
+    try:
+        return step(ws, job)
+    except Cancelled:
+        raise
+    except Exception as error:
+        schedule.put_off(ws, job, error)
+        log(ws, "warn", f"{job.commit[:8]}: {job.error if isinstance(error, JolliError) else traceback.format_exc()}")
+        Queue(ws.private).update(job)
+        return error

@@ -1,0 +1,23 @@
+"""What follows each batch of new memories."""
+
+import traceback
+from collections.abc import Callable
+
+from jolli_server.errors import Cancelled
+from jolli_server.store import bank
+from jolli_server.store.log import log
+from jolli_server.store.workspace import Workspace
+
+STEPS: list[Callable[[Workspace], object]] = [bank.mirror]
+"""Each is quick when nothing has changed."""
+
+
+def after_capture(ws: Workspace) -> None:
+    ws.index.refresh()
+    for step in STEPS:
+        try:
+            step(ws)
+        except Cancelled:
+            raise
+        except Exception:
+            log(ws, "error", traceback.format_exc())

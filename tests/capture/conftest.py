@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def repo(sandbox):
+    return sandbox.repo().enable()
