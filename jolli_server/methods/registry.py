@@ -1,11 +1,14 @@
 """A method is a typed function from a params Struct to a result. Every surface is derived from this table."""
 
+import contextlib
 import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from jolli_server.capture import nudge
 from jolli_server.context import Context
+from jolli_server.errors import NotARepository
 from jolli_server.features import importing
 from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
@@ -36,6 +39,8 @@ class Method(Generic[P, R]):
         workspace = Workspace(ctx)
         if self.nudges:
             importing.catch_up(workspace)
+            with contextlib.suppress(NotARepository):  # The method says so, if it needs one.
+                nudge.catch_up(workspace)
         return self.function(workspace, params)
 
 

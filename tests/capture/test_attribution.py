@@ -131,7 +131,7 @@ def test_a_fork_does_not_double_the_turns_that_it_repeats(repo):
     shutil.copy(chat.path, fork.path)
     fork.turn("Write b", {"b.py": code("b")})
     repo.commit("Both")
-    assert said(repo).count("Write a") == 1 and "Write b" in said(repo)
+    assert said(repo).count("Write a.py") == 1 and "Write b" in said(repo)
 
 
 def test_agents_started_above_below_and_in_another_work_tree(sandbox, repo):
