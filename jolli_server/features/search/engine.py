@@ -113,7 +113,7 @@ class Engine(Cache):
         return {term: (documents, uses) for term, documents, uses in rows}
 
     def _guess(self, word: str) -> tuple[str, list[str]] | None:
-        """For a word that is found nowhere: the terms that it begins, the commonest that it misspells, or its halves."""
+        """For a word that is found nowhere: the terms that it begins, the commonest it misspells, or its halves."""
         longer = "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? LIMIT 5"
         if len(word) > 2 and (terms := [term for (term,) in self.db.execute(longer, [word, word + "\uffff"])]):
             return f"{word}…", terms

@@ -40,7 +40,7 @@ def _enqueue(ws: Workspace, shelf: Shelf) -> None:
     cursor = before
     for after, commit, stored in ws.index.changes(before):
         standing = stored.memory if stored and stored.status not in themes.GONE else None
-        cursor, positions[commit] = after, standing.commit_date + standing.generated_at if standing else "~"
+        cursor, positions[commit] = after, themes.position(standing) if standing else "~"
     if cursor.partition(":")[0] != before.partition(":")[0]:  # The memories were read afresh: some may be gone.
         positions = {hash: "~" for (hash,) in shelf.db.execute("SELECT hash FROM members")} | positions
     shelf.db.executemany("REPLACE INTO waiting VALUES (?, ?)", positions.items())

@@ -86,7 +86,7 @@ class Shelf(Cache):
 
     def save(self, theme: Theme) -> None:
         """A theme with no entries is thereby removed."""
-        theme.entries.sort(key=lambda entry: entry.date)
+        theme.entries.sort(key=lambda entry: entry.position)
         unread = not theme.digests.issubset(theme.written.basis if theme.written else ())
         row: tuple[object, ...] = (None, False, None, None)
         if theme.entries:

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from jolli_server.features.search import words
-from jolli_server.records import Evidence, Record, Status, Topic
+from jolli_server.records import Evidence, Memory, Record, Status, Topic
 from jolli_server.store.bank import page_path
 from jolli_server.store.index import Stored
 
@@ -41,6 +41,7 @@ class Entry(Record):
     """Its memory's page in the Memory Bank."""
     status: Status
     signs: dict[str, float]
+    position: str = ""
 
 
 class Written(Record):
@@ -80,8 +81,17 @@ def entries(stored: Stored | None) -> list[Entry]:
         files = (topic.files_affected or (memory.files if len(memory.topics) == 1 else []))[:_MOST_FILES]
         evidence = [item for item in topic.evidence if item.kind == "decision"]
         said = topic.title, topic.decisions, topic.todo, evidence
-        found.append(Entry(memory.commit_hash, digest, *said, files, *facts, stored.status, _signs(topic, files)))
+        found.append(
+            Entry(
+                memory.commit_hash, digest, *said, files, *facts, stored.status, _signs(topic, files), position(memory)
+            )
+        )
     return found
+
+
+def position(memory: Memory) -> str:
+    """Sorts oldest first. Commits of one second keep the order in which they were remembered."""
+    return memory.commit_date + memory.generated_at
 
 
 def telling(text: str) -> dict[str, str]:

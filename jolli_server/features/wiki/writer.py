@@ -86,10 +86,10 @@ def apply(shelf: Shelf, asked: Request, reply: WikiReply) -> None:
             group = [free.pop(number) for number in page.groups if number in free]
             if not group or not page.title.strip() or any(shelf.get(theme.slug) != theme for theme in group):
                 continue
-            theme, *others = sorted(group, key=lambda theme: theme.entries[0].date)
+            theme, *others = sorted(group, key=lambda theme: theme.entries[0].position)
             replaced = {old: new for t in group if t.written for old, new in t.written.replaced.items()}
             for other in others:
-                theme.entries, other.entries = sorted(theme.entries + other.entries, key=lambda e: e.date), []
+                theme.entries, other.entries = sorted(theme.entries + other.entries, key=lambda e: e.position), []
                 shelf.note(other, [])
                 shelf.save(other)
             order = {decision.id: at for at, decision in enumerate(decisions.of_theme(theme))}
