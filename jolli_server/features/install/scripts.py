@@ -19,7 +19,7 @@ _LAUNCHER = """\
 python={python}
 [ -x "$python" ] && [ -f {package} ] || exit 0
 case $1 in
-  nudge) set -- jolli_server.capture ;;
+  nudge) set -- jolli_server ;;
   pushing) set -- jolli_server.features.sync.on_push "$2" ;;
   *) exec "$python" -E -P -m jolli_cli "$@" ;;
 esac
