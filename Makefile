@@ -30,3 +30,16 @@ lint-space: .venv/space-ready
 .venv/space-ready: .venv/ready plugins/space/pyproject.toml
 	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/space[test]'
 	touch $@
+
+.PHONY: test-site lint-site
+
+test-site: .venv/site-ready
+	$(BIN)/pytest -q -n auto plugins/site
+
+lint-site: .venv/site-ready
+	$(BIN)/ruff check plugins/site
+	$(BIN)/mypy plugins/site/jolli_site
+
+.venv/site-ready: .venv/ready plugins/site/pyproject.toml
+	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/site[test,lint]'
+	touch $@

@@ -1,0 +1,80 @@
+"""How long a site takes to build, and an edit to show in a browser. Needs chromium on PATH.
+
+Each page has about 400 words, four code blocks, a table, a note and links.
+"""
+
+import json
+import random
+import re
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+JOLLI = str(Path(sys.executable).with_name("jolli"))
+TARGETS = {100: 3, 1000: 30}
+
+
+def write_pages(root, count):
+    chance = random.Random(1)
+    words = ["".join(chance.choices("abcdefghiklmnoprstu", k=chance.randint(3, 9))) for _ in range(3000)]
+    for n in range(count):
+        other = chance.randrange(count)
+        text = f"---\ndescription: About {n}\n---\n# Page {n}\n\n[Next](../s{other // 25}/p{other}.md#part-1)\n\n"
+        for part in range(4):
+            code = f"def f{n}_{part}(x):\n    return [x + {n} for x in range({part})]"
+            text += f"## Part {part}\n\n{' '.join(chance.choices(words, k=100))}\n\n```python\n{code}\n```\n\n"
+        (root / f"s{n // 25}").mkdir(parents=True, exist_ok=True)
+        (root / f"s{n // 25}/p{n}.md").write_text(text + "| a | b |\n|---|---|\n| 1 | 2 |\n\n:::note\nMind.\n:::\n")
+
+
+def build(root, env, count):
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run([JOLLI, "build", "--strict", "-o", "../out"], cwd=root, env=env, check=True, capture_output=True)
+    wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    out = root.parent / "out"
+    assert len(list(out.glob("s*/p*/index.html"))) == count
+    assert f"f{count - 1}_3" in json.dumps(json.loads((out / "search.json").read_text()))
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"{count} pages: build {wall:.2f} s ({cpu:.2f} s CPU); target {TARGETS[count]} s")
+
+
+def edit(root, env, count, page):
+    times = []
+    with subprocess.Popen(
+        [JOLLI, "dev", "--port", "0"], cwd=root, env=env, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            page.goto(re.search(r"http://\S+", server.stdout.readline())[0] + "s2/p60/")
+            for n in range(7):
+                time.sleep(2)
+                began = time.perf_counter()
+                with page.expect_event("domcontentloaded"), (root / "s2/p60.md").open("a") as file:
+                    file.write(f"\nEdit number {n}\n")
+                times.append(time.perf_counter() - began)
+                expect(page.locator("article")).to_contain_text(f"Edit number {n}", timeout=100)
+        finally:
+            server.terminate()
+    print(f"{count} pages: an edit shows in {statistics.median(times):.2f} s (worst {max(times):.2f} s); target 1 s")
+
+
+def main():
+    for count in TARGETS:
+        with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+            root, env = Path(scratch, "docs"), {"HOME": scratch, "PATH": "/usr/bin:/bin"}
+            write_pages(root, count)
+            build(root, env, count)
+            offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline, env=env)
+            edit(root, env, count, browser.new_page())
+            browser.close()
+
+
+if __name__ == "__main__":
+    main()
