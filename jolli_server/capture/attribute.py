@@ -5,7 +5,7 @@ from functools import cache
 
 import msgspec
 
-from jolli_server.capture import edits, marks, withheld
+from jolli_server.capture import edits, marks, pending, withheld
 from jolli_server.capture.catalog import WINDOW, Log, Trace
 from jolli_server.capture.edits import Scene
 from jolli_server.records import timestamp
@@ -38,8 +38,14 @@ class Made(msgspec.Struct):
     sessions: Collection[str]
 
 
-def attribute(ws: Workspace, scene: Scene, logs: list[Log], made: Made | None = None) -> list[Pick]:
-    """In the order of each session. A fork repeats its parent's turns, and those are picked once."""
+def attribute(
+    ws: Workspace, scene: Scene, logs: list[Log], made: Made | None = None, *, overruled: bool = True
+) -> list[Pick]:
+    """In the order of each session. A fork repeats its parent's turns, and those are picked once.
+
+    What the person left out is dropped, unless `overruled` is false.
+    """
+    choices = pending.load(ws)
     picker = _Picker(sorted(logs, key=lambda log: log.session.updated), cache(lambda: used_turns(ws, scene.moment)))
     picker.by_edits(scene)
     picker.by_names(scene)
@@ -48,7 +54,11 @@ def attribute(ws: Workspace, scene: Scene, logs: list[Log], made: Made | None = 
     for log, at in _committers(logs, made, scene.moment) if made else ():
         picker.committer(log, at)
     picker.complete(scene)
-    return sorted(picker.picks.values(), key=lambda pick: (pick.log.traces[0].start, pick.log.session.id, pick.at))
+    for log in logs:
+        for at in choices.pulls(log, made.commit if made else "", scene.moment, scene.roots):
+            picker.add(log, at, pending.PULLED)
+    picks = (pick for pick in picker.picks.values() if not (overruled and choices.excludes(pick.log, pick.at)))
+    return sorted(picks, key=lambda pick: (pick.log.traces[0].start, pick.log.session.id, pick.at))
 
 
 def used_turns(ws: Workspace, moment: float) -> set[str]:

@@ -19,7 +19,7 @@ from jolli_server.store.workspace import Workspace
 WINDOW = 48 * 3600
 FOLDER = "sessions"
 UNREADABLE = (OSError, ValueError, sqlite3.Error)
-_VERSION = 1
+_VERSION = 2
 """Raise it when a reader learns something, and every session is read again."""
 _ENTRIES = 400
 _LINES = 400
@@ -58,6 +58,8 @@ class Trace(msgspec.Struct, array_like=True):
     command: set[int] = set()
     printed: list[str] = []
     unknown: set[str] = set()
+    plan: str = ""
+    """The fullest `plan_kind` among its entries."""
 
     @property
     def idle(self) -> bool:
@@ -108,6 +110,13 @@ def entries(log: Log, at: int) -> Iterator[Entry]:
         yield entry
 
 
+def plan_kind(entry: Entry) -> str:
+    """`steps` for an agent's to-do list, `document` for a written plan, and "" for any other entry."""
+    if entry.role != "plan":
+        return ""
+    return "steps" if all(line.startswith("- ") for line in entry.text.splitlines()) else "document"
+
+
 def _current(ws: Workspace, agent: Agent, session: Session) -> Log:
     name = hashlib.sha256(os.fsencode(f"{session.agent} {session.id} {session.path}")).hexdigest()[:32]
     log = ws.private.load(f"{FOLDER}/{name}.json", Log)
@@ -141,6 +150,7 @@ def _traces(stream: Iterator[Entry], continues: bool) -> Iterator[Trace]:
         trace.start = trace.start or entry.time
         if said:
             trace.answered, trace.closed = True, entry.final
+        trace.plan = "document" if trace.plan == "document" else plan_kind(entry) or trace.plan
         if entry.role in ("human", "assistant", "plan"):
             trace.names |= marks.names(entry.text[:20_000])
         elif entry.role == "unknown":

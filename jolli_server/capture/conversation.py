@@ -8,7 +8,7 @@ from itertools import groupby
 import msgspec
 
 from jolli_server.agents.base import Call, Entry
-from jolli_server.capture import catalog, withheld
+from jolli_server.capture import attachments, catalog, withheld
 from jolli_server.capture.attribute import Pick
 from jolli_server.capture.edits import Scene
 from jolli_server.records import FORMAT, Conversation, Message, Turn, TurnRef, timestamp
@@ -25,19 +25,26 @@ def save(ws: Workspace, scene: Scene, picks: list[Pick]) -> tuple[list[Conversat
     """The conversations of a change, and all their entries."""
     conversations, everything = [], []
     is_withheld = _guard(ws, scene)
-    for session, group in groupby(picks, lambda pick: pick.log.session):
-        turns, previous = [], None
-        for pick in group:
-            entries = list(_entries(pick, scene.moment, with_request=previous != pick.at - 1))
-            messages = [message for entry in entries if (message := _message(entry, scene, is_withheld))]
+    for session, group in groupby(read(scene, picks), lambda each: each[0].log.session):
+        turns = []
+        for pick, entries in group:
+            hidden = attachments.unwanted(ws, session, entries)
+            messages = [m for entry in entries if entry.id not in hidden and (m := _message(entry, scene, is_withheld))]
             if messages:
                 id = ws.private.save_turn(Turn(FORMAT, timestamp(pick.trace.start), messages))
                 usage = total_usage(entry.usage for entry in entries if entry.usage)
                 turns.append(TurnRef(pick.trace.key, id, pick.why, pick.files, len(messages), usage))
             everything += entries
-            previous = pick.at
         conversations += [Conversation(session.agent, session.id, turns, bool(session.parent))] * bool(turns)
     return conversations, everything
+
+
+def read(scene: Scene, picks: list[Pick]) -> Iterator[tuple[Pick, list[Entry]]]:
+    previous = None
+    for pick in picks:
+        follows = previous and previous.log is pick.log and previous.at == pick.at - 1
+        yield pick, list(_entries(pick, scene.moment, with_request=not follows))
+        previous = pick
 
 
 def merge(*groups: Iterable[Conversation]) -> list[Conversation]:

@@ -39,15 +39,19 @@ def body_file(reference: Reference) -> str:
 def find(ws: Workspace, entries: Iterable[Entry]) -> list[Found]:
     """Redacted, and once each: a later reading replaces an earlier one, unless it has no body."""
     found: dict[str, Found] = {}
+    for _, each in readings(ws, entries):
+        if each.body or key(each.reference) not in found:
+            found[key(each.reference)] = each
+    return list(found.values())
+
+
+def readings(ws: Workspace, entries: Iterable[Entry]) -> Iterator[tuple[Entry, Found]]:
     slack = {"": ws.settings.slack.workspace_url.strip().rstrip("/")}
     for entry in entries:
         if entry.role == "human" and "slack.com" in entry.text:
             slack |= {channel: team for team, channel in SLACK_LINK.findall(entry.text)}
         if entry.call and entry.call.state == "ok":
-            for each in islice(_in_call(ws, entry, entry.call, slack), PER_CALL):
-                if each.body or key(each.reference) not in found:
-                    found[key(each.reference)] = each
-    return list(found.values())
+            yield from ((entry, each) for each in islice(_in_call(ws, entry, entry.call, slack), PER_CALL))
 
 
 def _in_call(ws: Workspace, entry: Entry, call: Call, slack: dict[str, str]) -> Iterator[Found]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from jolli_server.agents.base import Entry
 from jolli_server.capture import (
+    attachments,
     attribute,
     catalog,
     conversation,
@@ -164,7 +165,9 @@ class Capture:
         return sources
 
     def _attach(self, memory: Memory, entries: list[Entry]) -> Memory:
-        return memory
+        memory = attachments.attach(self.ws, memory, self.scene, self.picks, entries)
+        is_bare_merge = len(self.commit.parents) > 1 and not self.files
+        return memory if self._is_replay or is_bare_merge else attachments.take_waiting(self.ws, memory, self.scene)
 
     def _type(self) -> str:
         return self.job.links[0].kind if self.job.links else self.lineage.memory.commit_type

@@ -3,12 +3,13 @@
 import traceback
 from collections.abc import Callable
 
+from jolli_server.capture import shelf
 from jolli_server.errors import Cancelled
 from jolli_server.store import bank
 from jolli_server.store.log import log
 from jolli_server.store.workspace import Workspace
 
-STEPS: list[Callable[[Workspace], object]] = [bank.mirror]
+STEPS: list[Callable[[Workspace], object]] = [shelf.tidy, bank.mirror]
 """Each is quick when nothing has changed."""
 
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO
 
 import msgspec
@@ -46,12 +47,37 @@ def of_commit(repo: Repo, commit: str, base: str = "", paths: Iterable[str] = ()
     return [FileDiff(name, cut=True) for name in names.split("\0") if name]
 
 
+def staged(repo: Repo, head: str) -> list[FileDiff]:
+    return _against(repo, head, "--cached")
+
+
+def uncommitted(repo: Repo, head: str) -> list[FileDiff]:
+    """The work tree's changes, with the files that git neither tracks nor ignores."""
+    files, room = _against(repo, head), TOTAL_LIMIT
+    for name in filter(None, repo.git("ls-files", "-z", "--others", "--exclude-standard").split("\0")):
+        files.append(file := FileDiff(name, status="added", cut=True))
+        path = repo.root / name
+        with suppress(OSError):
+            if path.is_file() and not path.is_symlink() and (size := path.stat().st_size) <= min(FILE_LIMIT, room):
+                text, room = path.read_text("utf-8", "replace"), room - size
+                file.cut, file.binary = False, "\0" in text
+                file.hunks = [] if file.binary else [f"+{line}" for line in text.removesuffix("\n").split("\n")]
+    return files
+
+
 def patch_ids(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
     """Each commit's patch id, unless it changes nothing. `"commit base"` gives that of the whole range."""
     stdin = "".join(f"{commit}\n" for commit in commits).encode()
     patches = repo.raw(*_PLAIN, "--stdin", "-p", "-U0", "--no-renames", stdin=stdin, check=False)
     pairs = repo.raw("patch-id", "--stable", stdin=patches).decode().split() if patches else []
     return dict(zip(pairs[1::2], pairs[::2], strict=True))
+
+
+def _against(repo: Repo, head: str, *options: str) -> list[FileDiff]:
+    base = head or repo.git("hash-object", "-t", "tree", "--stdin", stdin="")
+    with repo.start("diff-index", "--no-ext-diff", "--no-textconv", "-p", "-M", *options, base, "--") as process:
+        assert process.stdout
+        return list(_parse(_lines(process.stdout)))
 
 
 def _lines(stream: IO[bytes]) -> Iterator[str]:

@@ -26,11 +26,6 @@ INHERITED = (
 """Variables that would tie the run to the repository, the session or the editor that made the commit."""
 
 
-def installed(env: Env) -> list[str]:
-    """The values of `localAgentTool` that would work here."""
-    return [name for name, tool in local_tools.TOOLS.items() if shutil.which(tool.program, path=env.get("PATH", ""))]
-
-
 class LocalAgent:
     source = "local-agent"
     budget = replies.BUDGET

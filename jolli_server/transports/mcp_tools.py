@@ -118,6 +118,15 @@ TOOLS = [
         },
     ),
     Tool(
+        "add_note",
+        "jolli/addNote",
+        "Keep a note for the memory of the next commit. Use it for a reason, a constraint or a rejected option that the"
+        " conversation does not state, or when the user asks to have something remembered.",
+        {"text": "The note, as plain text or Markdown.", "title": "By default its first heading or line."},
+        writes=True,
+        required=("text",),
+    ),
+    Tool(
         "list_spaces",
         "jolli/spaces",
         "List the team's Spaces that the signed-in user can see. Use it to let the user choose where memories go.",

@@ -95,7 +95,6 @@ print(json.dumps({"structured_output": {"recap": seen}, "usage": {"input_tokens"
     assert not [name for name in names if name.startswith("GIT_") or "SESSION" in name]
     assert not Scope(sandbox.env, (str(sandbox.home),), 0).wants(cwd)
     env = sandbox.env | {"PATH": str(sandbox.home / "my tools")}
-    assert local_agent.installed(env) == ["claude-code"]
     assert provider(Settings(), env) is None
 
 
