@@ -17,6 +17,7 @@ _brief = [column for column in documents.c if column.name not in ("content", "su
 _names = members.c.name.label("author"), space_table.c.name.label("space"), space_table.c.slug
 _BRIEF = sa.select(*_brief, *_names).select_from(documents.join(members).join(space_table))
 _WHOLE = _BRIEF.add_columns(documents.c.content, documents.c.summary)
+_OPENING = _BRIEF.add_columns(sa.func.substr(documents.c.content, 1, 20_000).label("content"))
 _upserts: dict[str, sa.Executable] = {}
 
 
@@ -58,13 +59,15 @@ def columns(member: int, space: int, document: Document) -> dict[str, object]:
 
 
 def get(db: sa.Connection, member: Row, id: int) -> Row:
-    if found := whole(db, spaces.visible(db, member), [id]):
-        return found[0]
-    raise not_found()
+    found = db.execute(_WHOLE.where(documents.c.id == id)).first()
+    if not found or found.space_id not in spaces.visible(db, member):
+        raise not_found()
+    return found
 
 
-def whole(db: sa.Connection, within: Collection[int], ids: list[int]) -> list[Row]:
-    found = {row.id: row for row in db.execute(_WHOLE.where(documents.c.id.in_(ids))) if row.space_id in within}
+def openings(db: sa.Connection, within: Collection[int], ids: list[int]) -> list[Row]:
+    """In the order given, each with as much `content` as a snippet is looked for in."""
+    found = {row.id: row for row in db.execute(_OPENING.where(documents.c.id.in_(ids))) if row.space_id in within}
     return [found[id] for id in ids if id in found]
 
 

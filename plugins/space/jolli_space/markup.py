@@ -13,7 +13,8 @@ _PROSE = re.compile(r"^(?!#|```|---|\*\*[\w -]+\*\*$|\*[^*\n]+\*$|`[0-9a-f]{8}` 
 
 
 def html(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.render(markdown))
+    """A paragraph of nothing but bold words, as a topic's "Why" is, becomes a label."""
+    return Markup(re.sub("<p><strong>([^<]{1,40})</strong></p>", r'<h3 class="label">\1</h3>', _MARKDOWN.render(markdown)))
 
 
 def teaser(markdown: str) -> str:
@@ -23,7 +24,7 @@ def teaser(markdown: str) -> str:
 
 def snippet(markdown: str, terms: Mapping[str, float]) -> tuple[str, list[str]]:
     """The stretch that best shows these terms, and the words in it that match."""
-    return words.snippet(_plain(" ".join(_PROSE.findall(markdown[:20_000]))), terms)
+    return words.snippet(_plain(" ".join(_PROSE.findall(markdown))), terms)
 
 
 def marked(text: str, marks: list[str]) -> Markup:

@@ -109,7 +109,7 @@ def _tools(server: Server) -> MCPServer:
         def work(db: sa.Connection, member: Row) -> Result:
             within = list(spaces.visible(db, member)) if space is None else [spaces.get(db, member, space).id]
             found = search.find(db, within, query, limit)
-            rows = documents.whole(db, within, found.ids)
+            rows = documents.openings(db, within, found.ids)
             hits = [_facts(server, row) | {"snippet": markup.snippet(row.content, found.terms)[0]} for row in rows]
             return {"hits": hits, "allWordsMatched": found.complete}
 

@@ -59,6 +59,6 @@ def search_page(call: Call) -> Response:
     found = search.find(call.db, within, query, _PAGE)
     hits = [
         (row, markup.snippet(row.title, found.terms)[1], markup.snippet(row.content, found.terms))
-        for row in documents.whole(call.db, within, found.ids)
+        for row in documents.openings(call.db, within, found.ids)
     ]
     return call.page("search", q=query, hits=hits, complete=found.complete, spaces=visible.values(), most=_PAGE)

@@ -44,7 +44,7 @@ _PAGES.filters |= {
     "topic": render.topic,
     "size": render.size,
     "counted": render.count,
-    "day": lambda micros: f"{datetime.fromtimestamp(micros / 1e6, UTC):%d %b %Y}".lstrip("0"),
+    "day": lambda micros: datetime.fromtimestamp(micros / 1e6, UTC).date(),
     "repo": lambda url: url.rstrip("/").rpartition("/")[2],
 }
 
