@@ -21,6 +21,7 @@ from jolli_server.methods.wiki import (
 from jolli_server.records import Evidence, Link, Message, Turn
 from jolli_server.store import history
 from support.memories import remember, topic
+from support.sandbox import eventually
 
 STORY = [
     (
@@ -194,6 +195,18 @@ def test_ten_commits_cost_one_call(repo, model):
         work(repo, f"Tune the cache {number}", "", "cache.py")
         upkeep.after_capture(repo.workspace())
         assert len(model.requests) == (number >= 9)
+
+
+def test_real_commits_and_edits_reach_the_pages_unasked(repo, folder):
+    repo.enable()
+    for title, _, path in STORY[:3]:
+        repo.commit(title, {path: title})
+    repo.wait()
+    page = folder / f"topic--{SESSIONS}.md"
+    eventually(lambda: page.exists() and "2 commits" in page.read_text())
+    assert [hit["slug"] for hit in repo.json("search", "session", "--type", "topic")["hits"]] == [SESSIONS]
+    repo.jolli("edit", "HEAD", "--topic", "1", "--decisions", "Keep a walrus")
+    assert "Keep a walrus" in page.read_text()
 
 
 def test_manual_mode_writes_nothing_until_asked(repo, sandbox, story, folder):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from jolli_server import render
 from jolli_server.errors import BadInput, NotFound
+from jolli_server.features.wiki import upkeep as wiki
 from jolli_server.records import Category, Memory, Shape, Topic, timestamp
 from jolli_server.redact import redact
 from jolli_server.store import bank
@@ -87,6 +88,7 @@ def edit(ws: Workspace, stored: Stored, seen: str, recap: str | None, edits: lis
         revision = next(iter(ws.history.get(commit).heads()), "")
     ws.index.refresh()
     bank.mirror(ws)
+    wiki.refresh(ws)
     return _editable(ws, new, revision, True, [])
 
 

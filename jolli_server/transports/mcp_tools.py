@@ -102,6 +102,16 @@ TOOLS = [
         },
     ),
     Tool(
+        "get_decision_timeline",
+        "jolli/timeline",
+        "Trace how the decisions on one subject changed, oldest first, each with its commit and the later decision"
+        " that replaced it. Use it before you reverse a choice, or when two memories disagree.",
+        {
+            "slug": "A wiki page's slug from `search`, or plain words that name the subject.",
+            "limit": "The most decisions. The latest are kept.",
+        },
+    ),
+    Tool(
         "list_branches",
         "jolli/branches",
         "List the branches that have memories, newest first, with their latest topics. Use it to see what has been"

@@ -64,6 +64,7 @@ async def test_the_tools_answer_from_a_subfolder(work, mode):
         assert tools["recall"].annotations.read_only_hint
         found = await call(client, "recall", branch=None, depth="1")
         assert found["commits"][0]["topics"][0]["decisions"] == "A token bucket, not a fixed window."
+        assert (await call(client, "get_decision_timeline", slug="limiter"))["timeline"][0]["topic"] == "Rate limiter"
         assert (await call(client, "list_branches"))["branches"][0]["topicTitles"] == ["Rate limiter"]
         (hit,) = (await call(client, "search", query="why a bucket?", type="commit", limit=2.0))["hits"]
         memory = await call(client, "get_memory", commit=hit["hash"][:8])

@@ -5,9 +5,11 @@ from typing import Literal
 import msgspec
 
 from jolli_server.errors import Cancelled, GitError, JolliError
+from jolli_server.features.search import repository as search
 from jolli_server.features.sync import exchange
 from jolli_server.features.sync.exchange import Exchange, Mark
 from jolli_server.features.sync.team import REF, Team
+from jolli_server.features.wiki import upkeep as wiki
 from jolli_server.git import network
 from jolli_server.records import FORMAT, Record, Shape, timestamp
 from jolli_server.render import count
@@ -162,6 +164,9 @@ def _sync(ws: Workspace, team: Team, state: _State, consent: Consent) -> SyncRes
     if consent != "preview" and (received or forgotten):
         ws.index.refresh()
         bank.mirror(ws)
+        wiki.refresh(ws)
+        if forgotten:
+            search.purge(ws)
     step.received, step.forgotten = received, forgotten
     return _result(ws, team, step, "preview" if consent == "preview" else "unconfirmed" if pending else "synced")
 

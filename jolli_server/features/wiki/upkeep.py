@@ -68,6 +68,14 @@ def after_capture(ws: Workspace) -> None:
     return None
 
 
+def refresh(ws: Workspace) -> None:
+    """After an edit or a sync. Somebody is waiting, so it asks no model and starts no wiki."""
+    if ws.settings.wiki_rebuild == "auto" and shelf_path(ws).exists():
+        read(ws, lambda shelf: publish.publish(ws, shelf))
+    else:
+        purge(ws)
+
+
 def purge(ws: Workspace) -> None:
     """Take what was forgotten out of the themes and their pages, with everything that a model wrote from it."""
     published = (folder := publish.folder(ws)) and folder.exists()
