@@ -8,7 +8,7 @@ import msgspec
 from jolli_server.features.bank_sync.sides import Folder, Vault
 from jolli_server.store import bank, history
 
-_OURS = re.compile(r"[^/]+/\.jolli/(memories/|turns/|summaries/|repository\.json)")
+_OURS = re.compile(r"[^/]+/\.jolli/(memories/|turns/|summaries/|wiki/|repository\.json)")
 _NAMED_BY_COMMIT = re.compile(r"([^/]+)/(?:\.jolli/summaries/(\w{8})\w+\.json|[^/]+/[^/]*-(\w{8})\.md)")
 
 
