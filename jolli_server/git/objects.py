@@ -120,4 +120,5 @@ def _with_git(repo: Repo, parent: str, files: Files, message: str) -> str:
         name = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").encode()
         stream.append(b'D "%s"\n' % name if content is None else b'M 100644 inline "%s"\n' % name + data(content))
     stream.append(f"\nget-mark :1\nreset {branch}\n\n".encode())
-    return repo.raw("fast-import", "--quiet", stdin=b"".join(stream)).decode().strip()
+    # Each file would be tried as a delta of the one before, which is slow and finds little.
+    return repo.raw("fast-import", "--quiet", "--depth=0", stdin=b"".join(stream)).decode().strip()

@@ -14,7 +14,7 @@ PASSES = 4
 
 
 def redact(text: str) -> str:
-    for _ in range(PASSES):
+    for _ in range(PASSES if text else 0):
         text, before = _once(text), text
         if text == before:
             break

@@ -1,7 +1,7 @@
 """Decides each file's fate from three facts: what it is here, what it is there, and what both last agreed on."""
 
 import re
-from pathlib import PurePosixPath
+from collections.abc import Iterator
 
 import msgspec
 
@@ -36,7 +36,7 @@ def plan(here: Folder, there: Vault, base: dict[str, str], *, transcripts: bool)
             old = None  # A repository's whole folder is missing, so it is fetched again.
         if old:
             result.agreed[path] = old
-        if result.skipped and any(str(part) in result.skipped for part in (path, *PurePosixPath(path).parents)):
+        if result.skipped and any(part in result.skipped for part in (path, *_parents(path))):
             continue
         buried = tombstones and not path.endswith(f"/{history.TOMBSTONE}") and _memory_of(path) in tombstones
         if buried or (kind == "turns/" and old and not (mine and theirs)):
@@ -91,9 +91,13 @@ def _memory_of(path: str) -> tuple[str, str] | None:
 def _keep_files_and_folders_apart(result: Plan, there: Vault) -> None:
     """Git would let a file replace a folder of the same name, and all that is in it."""
     staying = {path for path in there.files if result.up.get(path, True)}
-    folders = {path.rpartition("/")[0] for path in staying}
-    folders |= {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}
+    folders = {parent for path in staying for parent in _parents(path)}
     for path in [path for path, blob in result.up.items() if blob and path not in staying]:
-        if path in folders or any(str(parent) in staying for parent in PurePosixPath(path).parents):
+        if path in folders or not staying.isdisjoint(_parents(path)):
             del result.up[path]
             result.skipped[path] = "a file on one device and a folder on another"
+
+
+def _parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path

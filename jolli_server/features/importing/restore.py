@@ -1,5 +1,7 @@
 """Restoring memories from our own Memory Bank, which holds the same revisions as the history."""
 
+import glob
+import os
 from pathlib import Path
 
 import msgspec
@@ -17,11 +19,11 @@ def restore(ws: Workspace, folder: Path, problems: list[str]) -> int:
     """Returns how many memories are new or changed."""
     hidden, tip = folder / ".jolli", ws.history.tip()
     have = objects.listing(ws.repo, tip) if tip else {}
-    names = [path.relative_to(hidden).as_posix() for path in hidden.glob("memories/*/*/*/*") if not path.is_symlink()]
+    names = [name.replace(os.sep, "/") for name in glob.glob("memories/*/*/*/*", root_dir=hidden)]
     forgotten = {history.commit_of(name) for name in [*names, *have] if name.endswith(history.TOMBSTONE)}
     files: dict[str, bytes] = {}
     for name in names:
-        if name in have or not (commit := history.commit_of(name)):
+        if name in have or not (commit := history.commit_of(name)) or not (hidden / name).is_file():
             continue
         if name.endswith(history.TOMBSTONE):
             files[name] = b""
