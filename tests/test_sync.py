@@ -312,3 +312,20 @@ def test_sync_on_push_follows_the_push_once_the_user_has_agreed(sandbox, a, b, h
     (host.root / "hooks/pre-receive").write_text("#!/bin/sh\n! grep -q jollimemory\n")
     push("The push succeeds though the sync fails")
     eventually(lambda: status(a.workspace()).state == "failed")
+
+
+def test_a_branch_that_the_host_squashed_is_published_under_its_new_hash(sandbox, a, b, host):
+    a.enable()
+    a.git("switch", "-qc", "topic")
+    sources = [a.commit(f"Step {n}", {f"step{n}.py": f"step = {n}\n"}) for n in range(2)]
+    a.wait()
+    a.git("push", "-q", "origin", "topic")
+    b.git("fetch", "-q")
+    b.git("merge", "-q", "--squash", "origin/topic")
+    landed = b.commit("Two steps (#1)")
+    b.git("push", "-q", "origin", "main", ":topic")
+    a.git("fetch", "-q", "--prune")
+    assert [item.commit_hash for item in sync(a).published] == [landed]
+    sync(b)
+    assert {link.commit for link in b.workspace().index.get(landed).memory.sources} == set(sources)
+    assert list(titles(b)) == [landed]

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from jolli_server.capture import nudge, schedule
 from jolli_server.errors import Cancelled, GitError, JolliError
 from jolli_server.features.search import repository as search
 from jolli_server.features.sync import exchange
@@ -21,6 +22,7 @@ Consent = Literal["preview", "none", "earlier", "given"]
 Outcome = Literal["synced", "preview", "unconfirmed"]
 
 _STATE = "sync.json"
+_CAPTURE_WAIT = 30
 _JOIN_PATIENCE = 10
 SHOWN = 100
 
@@ -78,6 +80,9 @@ class _State(Record):
 
 
 def sync(ws: Workspace, remote: str, consent: Consent) -> SyncResult:
+    if consent != "preview" and schedule.times(ws):
+        # The queue holds commits that the host has merged, and drafts that the model is about to replace.
+        nudge.wait(ws, _CAPTURE_WAIT, stop_on_error=True)
     with ws.private.lock("sync"):
         state = ws.private.load(_STATE, _State) or _State()
         try:

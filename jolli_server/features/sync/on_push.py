@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from jolli_server.capture import nudge
 from jolli_server.context import Context
 from jolli_server.errors import JolliError
 from jolli_server.features import sync
@@ -25,6 +26,7 @@ def after_push(ws: Workspace, commit: str) -> None:
             break
         time.sleep(0.5)
     try:
+        nudge.wait(ws, PUSH_WAIT, stop_on_error=True)
         log(ws, "info", sync.sync(ws, "", "earlier").message)
     except JolliError as error:
         log(ws, "warn", f"syncOnPush: {error}")
