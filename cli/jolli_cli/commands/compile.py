@@ -23,5 +23,5 @@ def command(app: App, rebuild: bool, format: str) -> None:
     app.echo(f"The wiki has {count(result.pages, 'page')} ({result.written:,} written{calls}).")
     app.echo(f"Start at {result.folder}/_index.md" if result.folder else "No files: `storageMode` is `orphan`.")
     for name in result.edited:
-        app.warn(f"{name} was edited, so it was left alone. Delete it to have it written again.")
+        app.warn(f"{name} was edited, so it was left alone. To start it afresh, delete it and compile again.")
     return app.warn(result.notice) if result.notice else None

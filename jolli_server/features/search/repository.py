@@ -1,7 +1,7 @@
 """The index of one repository, which follows its memories and its wiki."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from jolli_server.features.search import documents, everywhere
@@ -16,6 +16,7 @@ from jolli_server.store.workspace import Workspace
 
 _FILE = "search.db"
 _BATCH = 500
+_LABELS = ("file", "branch", "hash", "category")
 
 
 def search(ws: Workspace, query: str, filters: Filters, limit: int) -> Results:
@@ -57,6 +58,7 @@ def _follow(ws: Workspace, index: Engine) -> Engine:
         Shelf.run(shelf_path(ws), lambda shelf: _follow_wiki(shelf, index))
     elif index.value("wiki"):
         Shelf.run(None, lambda shelf: _follow_wiki(shelf, index))
+        index.set_value("wiki", "")
     if index.value("forgot"):
         index.scrub()
         index.set_value("forgot", "")
@@ -83,8 +85,8 @@ def _take_batch(ws: Workspace, index: Engine) -> int:
     if batch[0][0].partition(":")[0] != cursor.partition(":")[0]:  # The memories were read afresh: some may be gone.
         held = index.keys("", "commit")
         changed |= dict.fromkeys(held - ws.index.known(held))
-    for stored in list(changed.values()):
-        for relative in _relatives(ws, stored, "earlier") if stored and stored.memory.sources else ():
+    for stored in [stored for stored in changed.values() if stored and stored.status != "superseded"]:
+        for relative in _relatives(ws, stored, _sources):
             changed.setdefault(relative.memory.commit_hash, relative)
     found = {commit: stored and _document(ws, stored) for commit, stored in changed.items()}
     index.put(filter(None, found.values()))
@@ -97,25 +99,32 @@ def _take_batch(ws: Workspace, index: Engine) -> int:
 
 
 def _document(ws: Workspace, stored: Stored) -> Document | None:
-    """Of a rewritten commit, only what no later version says. So a hundred rebases leave one document."""
     document = _whole(ws, stored)
-    if stored.memory.sources:
-        earlier = list(_relatives(ws, stored, "earlier"))
-        document.branches = list(dict.fromkeys([*document.branches, *(other.memory.branch for other in earlier)]))
-        if all(link.kind == "cherry-pick" for link in stored.memory.sources):
-            document.stands_for = next(
-                (o.memory.commit_hash for o in reversed(earlier) if o.status != "superseded"), ""
-            )
-    if stored.status != "superseded":
-        return document
-    kin = list(_relatives(ws, stored, "later"))
-    if all(other.status == "superseded" for other in kin):  # The rewrite was undone.
-        kin += [other for other in _relatives(ws, stored, "earlier") if other.status != "superseded"]
-    document.stands_for = next((other.memory.commit_hash for other in kin if other.status != "superseded"), "")
-    said = {text for other in kin for _, text in _whole(ws, other).passages}
-    labels = ("file", "branch", "hash", "category")
-    document.passages = [(field, text) for field, text in document.passages if text not in said or field in labels]
-    return document if any(field not in labels for field, _ in document.passages) else None
+    if stored.status == "superseded" and not _trim(ws, stored, document):
+        return None
+    earlier = list(_relatives(ws, stored, _sources))
+    document.branches = list(dict.fromkeys([*document.branches, *(other.memory.branch for other in earlier)]))
+    if stored.status == "superseded":
+        # If the rewrite was undone, it is a source that stands.
+        document.stands_for = _standing(chain(_relatives(ws, stored, _successors), earlier))
+    elif all(link.kind == "cherry-pick" for link in stored.memory.sources):
+        document.stands_for = _standing(reversed(earlier))
+    return document
+
+
+def _trim(ws: Workspace, stored: Stored, document: Document) -> bool:
+    """Keep only what no other version says, if anything. So a hundred rebases leave one document."""
+    restored = (other for other in _relatives(ws, stored, _sources) if other.status != "superseded")
+    for other in chain(_relatives(ws, stored, _successors), restored):
+        said = {text for _, text in _whole(ws, other).passages}
+        document.passages = [(field, text) for field, text in document.passages if text not in said or field in _LABELS]
+        if all(field in _LABELS for field, _ in document.passages):
+            return False
+    return True
+
+
+def _standing(versions: Iterable[Stored]) -> str:
+    return next((version.memory.commit_hash for version in versions if version.status != "superseded"), "")
 
 
 def _whole(ws: Workspace, stored: Stored) -> Document:
@@ -123,15 +132,19 @@ def _whole(ws: Workspace, stored: Stored) -> Document:
     return documents.of_memory(stored.memory, stored.status, evidence)
 
 
-def _relatives(ws: Workspace, start: Stored, direction: str) -> Iterator[Stored]:
+def _relatives(ws: Workspace, start: Stored, step: Callable[[Workspace, Stored], Iterable[Stored]]) -> Iterator[Stored]:
     """Nearest first."""
-    seen, waiting = {start.memory.commit_hash}, [start.memory]
-    for memory in waiting:
-        sources = (link.commit for link in memory.sources)
-        for other in (
-            ws.index.successors(memory.commit_hash) if direction == "later" else ws.index.many(sources).values()
-        ):
-            if other.memory.commit_hash not in seen:
-                seen.add(other.memory.commit_hash)
-                waiting.append(other.memory)
-                yield other
+    seen, waiting = {start.memory.commit_hash}, [start]
+    for other in (other for stored in waiting for other in step(ws, stored)):
+        if other.memory.commit_hash not in seen:
+            seen.add(other.memory.commit_hash)
+            waiting.append(other)
+            yield other
+
+
+def _sources(ws: Workspace, stored: Stored) -> Iterable[Stored]:
+    return ws.index.many(link.commit for link in stored.memory.sources).values() if stored.memory.sources else ()
+
+
+def _successors(ws: Workspace, stored: Stored) -> Iterable[Stored]:
+    return ws.index.successors(stored.memory.commit_hash)

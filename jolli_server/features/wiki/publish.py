@@ -61,7 +61,5 @@ def _held(wiki: Path, hidden: Path) -> set[str]:
 def _shows_forgotten(ws: Workspace, path: Path) -> bool:
     """Forgetting outranks a person's edits, as it does for a memory's own page."""
     text = path.read_bytes()
-    return any(
-        hash[:8].encode() in text
-        for (hash,) in ws.index.query("SELECT hash FROM memories WHERE status ISNULL AND NOT unreadable")
-    )
+    forgotten = ws.index.query("SELECT hash FROM memories WHERE status ISNULL AND NOT unreadable")
+    return any(hash[:8].encode() in text for (hash,) in forgotten)

@@ -20,9 +20,9 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[level] / "tests") for level
 
 import msgspec
 import psutil
-import rig
 import sqlalchemy as sa
 
+import rig
 from jolli_server.features.space.wire import Document
 from jolli_space import documents, search, tables
 from jolli_space.database import Database, new_id

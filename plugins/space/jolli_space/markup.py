@@ -14,7 +14,9 @@ _PROSE = re.compile(r"^(?!#|```|---|\*\*[\w -]+\*\*$|\*[^*\n]+\*$|`[0-9a-f]{8}` 
 
 def html(markdown: str) -> Markup:
     """A paragraph of nothing but bold words, as a topic's "Why" is, becomes a label."""
-    return Markup(re.sub("<p><strong>([^<]{1,40})</strong></p>", r'<h3 class="label">\1</h3>', _MARKDOWN.render(markdown)))
+    return Markup(
+        re.sub("<p><strong>([^<]{1,40})</strong></p>", r'<h3 class="label">\1</h3>', _MARKDOWN.render(markdown))
+    )
 
 
 def teaser(markdown: str) -> str:
