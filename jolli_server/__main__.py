@@ -16,6 +16,9 @@ from jolli_server.store.workspace import Workspace
 
 
 def _work(ctx: Context) -> None:
+    if ctx.env.get("JOLLI_PROBE"):  # `jolli doctor` wants to know that a worker gets this far.
+        Workspace(ctx).private.save("probe-answer", True, durable=False)
+        return
     try:
         worker.run(ctx, after_capture)
     except NotARepository:

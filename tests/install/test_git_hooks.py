@@ -159,7 +159,7 @@ def test_a_shared_folder_or_a_tracked_hook_is_never_written(sandbox, repo, hooke
         assert hooked.events(repo) == ["post-commit"]
     else:
         assert result.git_hooks.missing == list(scripts.EVENTS)
-        assert install.OTHER_NUDGES in result.notes[0]
+        assert git_hooks.OTHER_NUDGES in result.notes[0]
 
 
 def test_a_hooks_folder_in_the_work_tree_gets_hidden_files(repo, hooked):

@@ -1,9 +1,10 @@
 import click
 
 from jolli_cli.app import App, with_app
-from jolli_server.errors import BadInput
+from jolli_server.errors import BadInput, JolliError
 from jolli_server.methods.configure import ConfigureParams, configure
 from jolli_server.methods.install import enable, providers
+from jolli_server.methods.queue import BackfillParams, backfill
 from jolli_server.methods.registry import Params
 
 _KINDS = {"hook": "hooks", "mcp": "MCP server", "skills": "skills"}
@@ -29,6 +30,8 @@ def command(app: App, yes: bool) -> None:
         app.line(app.style("  !", fg="yellow"), app.style(note))
     if app.interactive and not yes:
         _choose_provider(app)
+        if not result.already:
+            _offer_backfill(app)
     app.echo("\nMake a commit, then read its memory with `jolli view --commit 1`.")
 
 
@@ -52,3 +55,14 @@ def _choose_provider(app: App) -> None:
             return
         except BadInput as error:
             app.warn(str(error))
+
+
+def _offer_backfill(app: App) -> None:
+    try:
+        plan = app.call(backfill, BackfillParams(dry_run=True))
+    except JolliError:
+        return  # Capture is on all the same, and `jolli backfill` will name the obstacle.
+    if plan.commits:
+        app.echo(f"\nYour recent history: {plan.message}")
+        if click.confirm("Do that now?"):
+            app.echo(app.call(backfill, BackfillParams()).message)

@@ -10,8 +10,6 @@ from jolli_server.records import Shape
 from jolli_server.store import repositories
 from jolli_server.store.workspace import Workspace
 
-OTHER_NUDGES = "Commits are captured when an agent's turn ends, an editor looks or a jolli command runs."
-
 
 class Enabled(Shape):
     root: str
@@ -55,7 +53,7 @@ def enable(ws: Workspace) -> Enabled:
     notes += [imported.message] * bool(imported.imported or imported.skipped)
     notes += filter(None, [imported.warning, "" if already else sync.join(ws)])
     if hooks.obstacle:
-        notes.append(f"{hooks.obstacle} {OTHER_NUDGES}")
+        notes.append(hooks.obstacle)
     notes += dict.fromkeys(filter(None, (state.problem or state.hint for state in states)))
     if not already:
         notes.append("Restart any agent that is running, so that it finds the new tools.")

@@ -10,6 +10,7 @@ from jolli_server.git import exclude
 from jolli_server.git.repo import Repo
 from jolli_server.records import Shape
 
+OTHER_NUDGES = "Commits are captured when an agent's turn ends, an editor looks or a jolli command runs."
 _CONFIG_HOOKS = (2, 54)
 
 
@@ -19,8 +20,10 @@ class GitHooks(Shape):
     """The config file, or the hooks folder."""
     missing: list[str]
     """The events for which git does not run our hook."""
+    blocked: list[str] = []
+    """Those among them that we may not install."""
     obstacle: str = ""
-    """Why some cannot be installed."""
+    """Why not, and what happens instead."""
 
 
 def install(repo: Repo) -> GitHooks:
@@ -52,7 +55,10 @@ def inspect(repo: Repo) -> GitHooks:
     missing = [event for event in scripts.EVENTS if not chain.is_chained(hooks / event)]
     if repo.version >= _CONFIG_HOOKS and missing:
         return GitHooks("config", str(repo.common_dir / "config"), _unconfigured(repo))
-    return GitHooks("folder", str(hooks), missing, next(filter(None, (obstacle(repo, hooks / e) for e in missing)), ""))
+    reasons = {event: reason for event in missing if (reason := obstacle(repo, hooks / event))}
+    instead = OTHER_NUDGES if "post-commit" in reasons else f"Jolli does without its {', '.join(reasons)} hook."
+    why = f"{next(iter(reasons.values()))} {instead}" if reasons else ""
+    return GitHooks("folder", str(hooks), missing, list(reasons), why)
 
 
 def name(event: str) -> str:

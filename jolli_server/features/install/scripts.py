@@ -1,5 +1,7 @@
 """The shell scripts between git or an agent and Python: the launcher, `hook.sh`, and the line that runs it."""
 
+import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -10,6 +12,8 @@ from jolli_server.agents import agents
 from jolli_server.context import Env, config_dir
 from jolli_server.files import write_atomic
 
+PACKAGE = Path(jolli_server.__file__)
+
 # Each git hook that we use, and whether git gives it input.
 EVENTS = {"post-commit": False, "post-rewrite": True, "post-merge": False, "post-applypatch": False, "pre-push": True}
 
@@ -17,7 +21,8 @@ _LAUNCHER = """\
 #!/bin/sh
 # Written by `jolli enable`. Git hooks and coding agents start Jolli through this file.
 python={python}
-[ -x "$python" ] && [ -f {package} ] || exit 0
+package={package}
+[ -x "$python" ] && [ -f "$package" ] || exit 0
 case $1 in
   nudge) set -- jolli_server ;;
   pushing) set -- jolli_server.features.sync.on_push "$2" ;;
@@ -49,12 +54,12 @@ fi
 event="$1 $2" input= rebasing=
 if [ -d "${{GIT_DIR:-.git}}/rebase-merge" ] || [ -f "${{GIT_DIR:-.git}}/rebase-apply/rebasing" ]; then
   case $event in
-    post-commit* | post-applypatch*) exit 0 ;;
+    post-commit* | post-applypatch*) [ -n "$JOLLI_PROBE" ] || exit 0 ;;
     "post-rewrite amend") rebasing=1 ;;
   esac
 fi
 case $1 in {with_input}) input=$(cat) ;; esac
-place=$(git rev-parse HEAD --show-toplevel) || exit 0
+place=$(git rev-parse HEAD --show-toplevel) || [ -n "$JOLLI_PROBE" ] || exit 0
 note=${{0%/*}}/notes/$$-$1
 while [ -e "$note" ]; do note=$note+; done
 # `jolli doctor` keeps its trial note apart, since no commit was made.
@@ -71,8 +76,16 @@ def launcher_path(env: Env) -> Path:
 
 
 def launcher() -> str:
-    python, package = (shlex.quote(Path(path).as_posix()) for path in (sys.executable, jolli_server.__file__))
+    python, package = (shlex.quote(Path(path).as_posix()) for path in (sys.executable, PACKAGE))
     return _LAUNCHER.format(python=python, package=package)
+
+
+def can_launch(env: Env) -> bool:
+    """Is the install that the launcher names still there? It need not be this one."""
+    if not os.access(path := launcher_path(env), os.X_OK):
+        return False
+    named = re.findall(r"^(?:python|package)=(.+)$", os.fsdecode(path.read_bytes()), re.MULTILINE)
+    return len(named) == 2 and all(os.path.isfile(word.replace("'\"'\"'", "'").strip("'")) for word in named)
 
 
 def hook(env: Env) -> str:
