@@ -36,8 +36,9 @@ class Touch(msgspec.Struct, array_like=True):
     whole: bool
     added: list[int]
     removed: list[int]
-    words: list[int]
-    """For an edit within a line or two, the words that it brought in, or else took out."""
+    new_words: list[int]
+    """For an edit within a line or two, which may not be of whole lines."""
+    old_words: list[int]
 
 
 class Trace(msgspec.Struct, array_like=True):
@@ -166,12 +167,10 @@ def _traces(stream: Iterator[Entry], continues: bool) -> Iterator[Trace]:
 
 
 def _touch(path: str, edit: Edit, time: float) -> Touch:
-    words: set[int] = set()
-    if len(edit.added) + len(edit.removed) < 400 and not edit.whole:
-        new, old = marks.words(edit.added), marks.words(edit.removed)
-        words = new - old or old - new or new
+    is_small = len(edit.added) + len(edit.removed) < 400 and not edit.whole
+    new, old = (marks.words(text * is_small) for text in (edit.added, edit.removed))
     added, removed = (marks.sample(marks.lines(text), _LINES) for text in (edit.added, edit.removed))
-    return Touch(path, time, edit.whole, added, removed, list(words))
+    return Touch(path, time, edit.whole, added, removed, list(new), list(old))
 
 
 def _command(trace: Trace, call: Call, time: float) -> None:

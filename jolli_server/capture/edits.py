@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,28 +67,43 @@ def matches(scene: Scene, logs: list[Log]) -> Iterator[Match]:
 
 
 def _in_file(scene: Scene, file: FileDiff, candidates: list[Match]) -> list[Match]:
-    added, removed = ("\n".join(file.changed(sign)) for sign in "+-")
-    plus, minus, words = marks.lines(added), marks.lines(removed), marks.words(added + "\n" + removed)
-    settled, opaque = scene.settled[file.path], file.cut or not (plus or minus)
-
-    def is_new(touch: Touch) -> bool:
-        return touch.time >= settled
+    plus, minus = (_Text("\n".join(file.changed(sign))) for sign in "+-")
+    settled, opaque = scene.settled[file.path], file.cut or not (plus.lines or minus.lines)
+    before = cache(
+        lambda: _Text(scene.repo.git("cat-file", "blob", f"{scene.parent}:{file.old_path or file.path}", check=False))
+    )
 
     def is_in_diff(touch: Touch) -> bool:
+        is_new = touch.time >= settled
         if opaque or not (touch.added or touch.removed):
-            return is_new(touch) or not touch.time
-        if touch.whole and not plus:
-            return is_new(touch) and minus.isdisjoint(touch.added)
-        return _overlap(touch.added, plus) or _overlap(touch.removed, minus) or _is_within(touch, words)
-
-    kept = [match for match in candidates if is_new(match.touch) and is_in_diff(match.touch)]
-    if older := [match for match in candidates if not is_new(match.touch) and is_in_diff(match.touch)]:
+            return is_new or not touch.time
+        if touch.whole and not plus.lines:
+            return is_new and minus.lines.isdisjoint(touch.added)
+        is_fragment = _is_fragment(touch, plus, minus)
+        if not (is_fragment or _overlap(touch.added, plus.lines) or _overlap(touch.removed, minus.lines)):
+            return False
+        if touch.time >= settled + 1 or not settled or not touch.added:
+            return True
         # An edit from before the file's last commit counts only for what that commit left out.
-        before = scene.repo.git("cat-file", "blob", f"{scene.parent}:{file.old_path or file.path}", check=False)
-        left_out = (plus - marks.lines(before)).difference(*(match.touch.added for match in kept))
-        kept += [match for match in older if _is_left_over(match.touch, left_out, minus, words, before)]
-    rest = [match for match in candidates if is_new(match.touch) and not any(match is other for other in kept)]
-    return kept + [match._replace(kept=False) for match in rest if _was_replaced(match, kept)]
+        if is_fragment and not before().words.issuperset(touch.new_words):
+            return True
+        return _overlap(touch.added, plus.lines - before().lines) or (is_new and before().lines.isdisjoint(touch.added))
+
+    found = [match for match in candidates if is_in_diff(match.touch)]
+    kept = [match for match in found if not _was_retyped(match, found, plus, minus)]
+    rest = [m for m in candidates if m.touch.time >= settled and not any(m is other for other in found)]
+    uncommitted = [match for match in rest if not _overlap(match.touch.added, minus.lines)]
+    return kept + [match._replace(kept=False) for match in uncommitted if _was_replaced(match, kept)]
+
+
+class _Text:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = marks.lines(text)
+
+    @cached_property
+    def words(self) -> set[int]:
+        return marks.words(self.text)
 
 
 def _overlap(edit: list[int], diff: set[int]) -> bool:
@@ -97,15 +112,20 @@ def _overlap(edit: list[int], diff: set[int]) -> bool:
     return shared > 0 and shared >= _SHARE * min(len(edit), len(diff))
 
 
-def _is_within(touch: Touch, words: set[int]) -> bool:
-    return bool(touch.words) and words.issuperset(touch.words)
+def _is_fragment(touch: Touch, plus: _Text, minus: _Text) -> bool:
+    is_known = bool(touch.new_words or touch.old_words)
+    return is_known and plus.words.issuperset(touch.new_words) and minus.words.issuperset(touch.old_words)
 
 
-def _is_left_over(touch: Touch, left_out: set[int], minus: set[int], words: set[int], before: str) -> bool:
-    if not touch.added:
-        return _overlap(touch.removed, minus) or (not touch.time and not touch.removed)
-    is_fragment = _is_within(touch, words) and not marks.words(before).issuperset(touch.words)
-    return _overlap(touch.added, left_out) or is_fragment
+def _was_retyped(match: Match, found: list[Match], plus: _Text, minus: _Text) -> bool:
+    """If another session wrote the same lines later, the first went to another branch or was thrown away."""
+    later = [
+        m.touch for m in found if m.touch.time > match.touch.time > 0 and m.log is not match.log and not m.touch.whole
+    ]
+    added, removed = plus.lines.intersection(match.touch.added), minus.lines.intersection(match.touch.removed)
+    again = [(set(touch.added).difference(touch.removed), touch.removed) for touch in later]
+    is_covered = not added.difference(*(new for new, _ in again)) and not removed.difference(*(old for _, old in again))
+    return bool(added or removed) and is_covered
 
 
 def _was_replaced(match: Match, kept: list[Match]) -> bool:
@@ -116,6 +136,6 @@ def _was_replaced(match: Match, kept: list[Match]) -> bool:
     path = Path(match.touch.path)
     if not any(other.log is match.log for other in later) or not path.is_file() or path.stat().st_size > _READABLE:
         return False
-    now = path.read_text("utf-8", "replace")
-    is_there = _overlap(match.touch.added, marks.lines(now)) or _is_within(match.touch, marks.words(now))
-    return bool(match.touch.added) and not is_there
+    now, touch = _Text(path.read_text("utf-8", "replace")), match.touch
+    is_there = _overlap(touch.added, now.lines) or (touch.new_words and now.words.issuperset(touch.new_words))
+    return bool(touch.added) and not is_there

@@ -163,9 +163,7 @@ def _links(ws: Workspace, job: Job, rewrites: _Rewrites, remembered: set[str]) -
                 kinds[old] = kind
             else:
                 stack += [(older, kind) for older in rewrites.get(old, ())]
-    # A plain pick has one source. Git also maps to it any commit that was skipped after it.
-    sources = list(kinds)[:1] if job.action == "pick" else list(kinds)
-    return [Link(old, "squash" if len(sources) > 1 else kinds[old], "git reported the rewrite") for old in sources]
+    return [Link(old, "squash" if len(kinds) > 1 else kind, "git reported the rewrite") for old, kind in kinds.items()]
 
 
 def _branch(ws: Workspace, commit: str) -> str:

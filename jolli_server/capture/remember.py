@@ -129,13 +129,23 @@ class Capture:
         if len(self.commit.parents) > 1:
             return job.links
         if job.links or job.action == BACKFILL:
-            stored = self._stored()
-            is_split = len(stored) == 1 and job.action != "amend" and self._follows_split(stored[0])
-            return [replace(link, kind="split") if is_split else link for link in job.links] + lineage.reverted()
+            return self._confirmed() + lineage.reverted()
         found = lineage.sources(job.left)
         if found and not self._is_replay and self._is_retyped(found):
             found = []
         return found + [link for link in lineage.reverted() if link.commit not in {each.commit for each in found}]
+
+    def _confirmed(self) -> list[Link]:
+        """Git's map also credits a commit with those that were skipped after it."""
+        links, stored = self.job.links, self._stored()
+        if len(stored) > 1 and self.job.action in ("pick", "rebase"):
+            ours = set(self.lineage.memory.files) if self.job.action == "rebase" else set()
+            skipped = {memory.commit_hash for memory in stored[1:] if ours.isdisjoint(memory.files)}
+            links = [link for link in links if link.commit not in skipped]
+            return links if len(links) > 1 else [replace(links[0], kind="rebase")]
+        if len(stored) == 1 and self.job.action != "amend" and self._follows_split(stored[0]):
+            return [replace(link, kind="split") for link in links]
+        return links
 
     def _follows_split(self, source: Memory) -> bool:
         """Git maps a commit that a rebase stopped to split to its last part only."""

@@ -1,0 +1,181 @@
+"""No commit is missed, whatever ran git and whatever kind of repository it is."""
+
+import contextlib
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from support.chat import Chat, code, sessions
+from support.sandbox import Repository, eventually
+
+
+def captured(repo, name="a", *flags):
+    chat = Chat(repo).turn(f"Write {name}", {f"{name}.py": code(name)})
+    memory = repo.memory(repo.commit(f"Add {name}", {f"{name}.py": code(name)}, *flags))
+    assert sessions(memory) == {chat.id} and memory["diffStats"]["insertions"] == 5
+    return memory
+
+
+def heads(repo, commits):
+    repo.wait()
+    history = repo.workspace().history
+    return [len(history.get(commit).heads()) for commit in commits]
+
+
+def deafen(repo):
+    (repo.root / ".git/jolli/hook.sh").write_text("exit 0\n")
+
+
+def test_a_hook_alone_stores_the_memory_even_with_a_bare_path(repo):
+    commit = repo.commit("Add a", {"a.py": code("a")}, env={"PATH": "/usr/bin:/bin"})
+    eventually(lambda: repo.workspace().index.get(commit))
+    eventually(lambda: list((repo.sandbox.home / "Documents/jolli/my project/main").glob("add-a-*.md")))
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_commits_from_before_enable_are_left_alone(repo):
+    assert repo.wait()["drained"] and repo.json("view", "--format", "json") == []
+
+
+def test_without_hooks_after_switching_branch_and_on_a_detached_head(repo):
+    deafen(repo)
+    repo.git("checkout", "-qb", "side")
+    on_side = repo.commit("Side", {"s": "s"})
+    repo.git("checkout", "-q", "--detach", "main")
+    detached = repo.commit("Detached", {"d": "d"})
+    repo.git("checkout", "-q", "main")
+    assert [repo.memory(commit)["branch"] for commit in (on_side, detached)] == ["side", ""]
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_commit_made_with_plumbing(sandbox, repo, pushed):
+    commit = repo.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "By a library")
+    repo.git("update-ref", "refs/heads/side", commit)
+    if pushed:
+        sandbox.run("git", "init", "-q", "--bare", "host.git")
+        repo.git("remote", "add", "origin", sandbox.folder / "host.git")
+        repo.git("push", "-q", "origin", "side")
+    assert repo.memory(commit)["branch"] == "side"
+
+
+def test_the_first_commit_of_a_repository(sandbox):
+    sandbox.run("git", "init", "-q", "new")
+    assert captured(Repository(sandbox, sandbox.folder / "new").enable())["status"] == "current"
+
+
+def test_a_submodule(sandbox, repo):
+    library = sandbox.repo("library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "lib")
+    repo.commit("Add the library")
+    captured(Repository(sandbox, repo.root / "lib").enable())
+    assert repo.memory(repo.commit("Move the library"))["files"] == ["lib"]
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+def test_other_formats(sandbox, option):
+    if sandbox.run("git", "init", "-q", option, "trial", check=False).returncode:
+        pytest.skip(f"this git has no {option}")
+    repo = sandbox.repo("project", option).enable()
+    first = captured(repo)
+    repo.git("commit", "--amend", "-qm", "Reworded")
+    assert repo.memory()["children"][0]["commitHash"] == first["commitHash"]
+
+
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none", "--sparse"])
+def test_partial_clones_whose_remote_is_gone(sandbox, option):
+    source = sandbox.repo("source")
+    source.commit("More", {"README.md": "changed\n", "deep/file.txt": "x\n"})
+    source.git("config", "uploadpack.allowFilter", "true")
+    repo = sandbox.clone(source.root.as_uri(), "clone", option)
+    if option == "--sparse":
+        repo.git("sparse-checkout", "init", "--cone", "--sparse-index")
+    source.root.rename(sandbox.folder / "gone")
+    captured(repo.enable())
+    assert "Remembered" in repo.jolli("backfill").stdout and repo.memory("HEAD~")["commitMessage"] == "More"
+
+
+def test_the_users_git_settings_change_nothing(repo):
+    settings = {"color.ui": "always", "diff.noprefix": "true", "diff.external": "false", "log.showSignature": "true"}
+    settings |= {"commit.gpgsign": "true", "gpg.program": "false", "diff.x.textconv": "false", "log.date": "relative"}
+    for key, value in settings.items():
+        repo.git("config", key, value)
+    (repo.root / ".git/info/attributes").write_text("* diff=x\n")
+    assert captured(repo, "a", "--no-gpg-sign")["files"] == ["a.py"]
+
+
+def test_a_burst_in_two_work_trees_at_once(sandbox, model, repo):
+    repo.git("worktree", "add", "-q", "-b", "side", "../side")
+    trees = [repo, Repository(sandbox, sandbox.folder / "side")]
+
+    def burst(tree):
+        return [tree.commit(f"Step {n}", {f"{tree.root.name}-{n}": f"{n}\n"}) for n in range(10)]
+
+    with ThreadPoolExecutor() as pool:
+        commits = [commit for made in pool.map(burst, trees) for commit in made]
+    assert heads(repo, commits) == [1] * 20 and len(model.requests) == 20
+    assert repo.run("git", "fsck", "--strict", "--no-dangling").stderr == ""
+
+
+def test_being_killed_at_any_moment_loses_nothing(sandbox, model, repo):
+    pause, made = random.Random(7), {}
+    for n in range(12):
+        chat = Chat(repo).turn(f"Write {n}", {f"f{n}.py": code(f"f{n}")})
+        made[repo.commit(f"Add {n}")] = chat.id
+        time.sleep(pause.uniform(0, 0.2 * n))
+        for process in sandbox.processes():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+    assert heads(repo, made) == [1] * 12
+    assert all((m := repo.memory(c))["writtenBy"] == "model" and sessions(m) == {s} for c, s in made.items())
+    assert repo.run("git", "fsck", "--strict", "--no-dangling").stderr == ""
+
+
+def test_a_full_disk_only_delays_it(repo):
+    deafen(repo)
+    chat = Chat(repo).turn("Write a " * 500, {"a.py": code("a")})
+    commit = repo.commit("Add a")
+    for blocks in (0, 1, 4, 64):  # No file may grow past this, which fails writes as a full disk does.
+        repo.run("sh", "-c", f"trap '' XFSZ; ulimit -f {blocks}; JOLLI_NO_DAEMON=1 jolli view", check=False)
+        repo.sandbox.kill()
+    assert heads(repo, [commit]) == [1] and sessions(repo.memory()) == {chat.id}
+    assert repo.run("git", "fsck", "--strict", "--no-dangling").stderr == ""
+
+
+def test_damaged_state_is_recovered_from(repo):
+    time.sleep(1)
+    deafen(repo)
+    first = captured(repo)["commitHash"]
+    second = repo.commit("Add b", {"b.py": code("b")})
+    private = repo.root / ".git/jolli"
+    (private / "queue" / f"{second}.json").touch()
+    repo.sandbox.kill()
+    for path in [
+        private / "scan.json",
+        *private.glob("index-*"),
+        *private.glob("sessions/*"),
+        *private.glob("queue/*"),
+    ]:
+        path.write_bytes(b"\0damaged" * 1000)
+    assert heads(repo, [first, second, repo.commit("Add c", {"c": "c"})]) == [1, 1, 1]
+
+
+def test_backfill_uses_each_commits_own_sessions_and_resumes(sandbox, model):
+    repo, made = sandbox.repo("old"), {}
+    for name in "ab":
+        chat = Chat(repo).turn(f"Write {name}", {f"{name}.py": code(name)})
+        made[repo.commit(f"Add {name}")] = chat.id
+    theirs = repo.commit("Theirs", {"t": "t"}, "--author", "Mate <mate@example.com>")
+    assert "jolli enable" in repo.jolli("backfill", check=False).stderr
+    repo.enable()
+    assert "3 commits to remember, with up to 3 model calls." in repo.jolli("backfill", "--all", "--dry-run").stdout
+    assert not model.requests
+    repo.jolli("backfill", "--last", "1")
+    assert "Remembered 2 commits." in repo.jolli("backfill", "--all").stdout
+    assert {commit: sessions(repo.memory(commit)) for commit in made} == {c: {s} for c, s in made.items()}
+    assert len(model.requests) == 3
+    repo.jolli("backfill", "--hashes", theirs[:8])
+    assert repo.memory(theirs)["commitAuthor"] == "Mate"
+    assert "no commit `nope`" in repo.jolli("backfill", "--hashes", "nope", check=False).stderr
