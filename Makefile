@@ -3,6 +3,9 @@ BIN := .venv/bin
 
 .PHONY: test lint demo
 
+demo: .venv/ready
+	@$(BIN)/python scripts/demo.py
+
 test: .venv/ready
 	$(BIN)/pytest -q -n auto
 
