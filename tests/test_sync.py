@@ -1,7 +1,9 @@
+import contextlib
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -291,10 +293,14 @@ def test_a_fresh_clone_has_the_teams_memories_after_enable(sandbox, a, b, host):
 
 
 def test_sync_on_push_follows_the_push_once_the_user_has_agreed(sandbox, a, b, host):
+    def is_idle():
+        with contextlib.suppress(psutil.Error):
+            return not any("on_push" in str(process.cmdline()) for process in sandbox.processes())
+
     def push(title):
         commit = work(a, title, push=False, author="person")
         assert a.run("git", "push", "-q").stderr == ""
-        eventually(lambda: not [p for p in sandbox.processes() if "on_push" in str(p.as_dict(["cmdline"]))])
+        eventually(is_idle)
         return commit
 
     a.enable()
