@@ -91,6 +91,12 @@ def test_a_merged_decision_stands_until_its_replacement_is_merged(repo):
     assert "No longer in force" in wiki_page(repo.context(), ThemeParams(slug=SESSIONS)).markdown
 
 
+def test_a_topic_with_no_decision_shows_its_reason(repo):
+    work(repo, "Retry webhooks", "", "a.py", trigger="Workers retry\nin step.")
+    assert [step.decision for step in trace(repo, "retry-webhooks").timeline] == ["Workers retry in step."]
+    assert search(repo.context(), SearchParams(query="workers")).hits[0].snippet == "Workers retry in step."
+
+
 def test_commit_by_commit_gives_what_a_rebuild_gives(repo, folder):
     for step in STORY:
         work(repo, *step)

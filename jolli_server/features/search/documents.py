@@ -8,6 +8,8 @@ from jolli_server import render
 from jolli_server.records import Evidence, Memory, Record, Status, Topic
 from jolli_server.summary import Summary
 
+_WRAP = re.compile(r"\n(?<!\n\n)(?![\n*-])")
+
 Kind = Literal["commit", "topic"]
 Passage = tuple[str, str]
 """A field's name, and one sentence of it."""
@@ -67,12 +69,8 @@ class Results(Record):
 
 def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evidence] = ()) -> Document:
     subject, _, message = memory.commit_message.partition("\n")
-    fields = [
-        ("subject", subject),
-        ("recap", memory.recap),
-        *_topic_fields(memory.topics),
-        ("message", _unwrapped(message)),
-    ]
+    prose = [("subject", subject), ("recap", memory.recap), *_topic_fields(memory.topics), ("message", message)]
+    fields = [(field, _WRAP.sub(" ", text)) for field, text in prose]
     fields += [("evidence", item.text or "") for item in evidence]
     fields += [("plan", text) for plan in memory.plans for text in (plan.title, plan.content)]
     fields += [("note", text) for note in memory.notes for text in (note.title, note.content)]
@@ -94,10 +92,6 @@ def sentences(fields: Iterable[tuple[str, str]]) -> list[Passage]:
             if line and line not in seen:
                 seen[line] = field, line
     return list(seen.values())
-
-
-def _unwrapped(message: str) -> str:
-    return re.sub(r"\n(?![\n*-])", " ", message)
 
 
 def _topic_fields(topics: list[Topic]) -> Iterator[tuple[str, str]]:

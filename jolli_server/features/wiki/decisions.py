@@ -29,7 +29,7 @@ class Decision(Record):
     """The commit's."""
     topic: str
     decision: str
-    """The topic's title, if it states no decision."""
+    """If the topic states none: why it was done, or else its title."""
     evidence: list[Evidence] = []
     replaced_by: str = ""
     """The id of the later decision that took its place."""

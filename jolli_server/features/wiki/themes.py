@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from jolli_server.features.search import words
 from jolli_server.records import Evidence, Memory, Record, Status, Topic
 from jolli_server.store.bank import page_path
@@ -77,6 +79,7 @@ def entries(stored: Stored | None) -> list[Entry]:
     memory, found = stored.memory, []
     facts = memory.subject, memory.commit_author, memory.commit_date, memory.branch, page_path(memory)
     for topic in memory.topics:
+        topic = replace(topic, decisions=topic.decisions or topic.trigger)  # A draft has only the commit's message.
         digest = hashlib.sha256(f"{topic.title}\0{topic.decisions}".encode()).hexdigest()[:16]
         files = (topic.files_affected or (memory.files if len(memory.topics) == 1 else []))[:_MOST_FILES]
         evidence = [item for item in topic.evidence if item.kind == "decision"]
