@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -14,8 +14,10 @@ from jolli_server.files import write_atomic
 
 T = TypeVar("T")
 Hue = Annotated[float, Meta(ge=0, le=360)]
+Pack = Literal["forge", "atlas", "default"]
 Mode = Literal["light", "dark", "system"]
 Font = Literal["inter", "space-grotesk", "ibm-plex", "source-sans", "source-serif"]
+_CHOICES = {"theme.pack": Pack, "theme.defaultTheme": Mode, "theme.fontFamily": Font}
 
 
 class Labelled(Struct):
@@ -68,7 +70,7 @@ class Footer(Struct, rename="camel"):
 
 
 class Theme(Struct, rename="camel"):
-    pack: Literal["forge", "atlas", "default"] = "forge"
+    pack: Pack = "forge"
     primary_hue: Hue | None = None
     accent_hue: Hue | None = None
     default_theme: Mode | None = None
@@ -121,7 +123,8 @@ def checked(value: object, shape: type[T], file: str, where: str = "") -> T:
     except msgspec.ValidationError as error:
         problem, _, inner = str(error).partition(" - at `$")
         name = (where + inner.rstrip("`")).lstrip(".")
-        raise BadInput(f"{file}: {f'`{name}`: ' if name else ''}{problem}.") from None
+        choices = f"Use one of: {', '.join(get_args(_CHOICES[name]))}." if name in _CHOICES else ""
+        raise BadInput(f"{file}: {f'`{name}`: ' if name else ''}{problem}.", choices) from None
 
 
 def humanised(name: str) -> str:

@@ -12,7 +12,7 @@ from jolli_site import mdx, render
     ("settings", "named"),
     [
         ({"title": 3}, "`title`: Expected `str`"),
-        ({"theme": {"pack": "neon"}}, "`theme.pack`"),
+        ({"theme": {"pack": "neon"}}, "`theme.pack`: Invalid enum value 'neon'. Use one of: forge, atlas, default."),
         ({"theme": {"accentHue": 400}}, "`theme.accentHue`"),
         ({"nav": [{"label": "A", "href": "/"}, {"href": "/"}]}, "`nav[1]`: Expected a `label`"),
         ({"sidebar": {"/": {"a": {"items": {"b": 1}}}}}, "`sidebar./.a.items.b`"),

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -100,6 +101,7 @@ def test_migrate_rewrites_only_the_settings(docs):
         ),
         ("const f = () => ({a: 1}); module.exports = f;", {"a": 1}),
         ("const a = [a, a]; export default a", None),
+        ("export default `© ${new Date().getFullYear()}`", time.strftime("© %Y")),
         ("export default {{{", None),
     ],
 )

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import time
 from typing import Any
 
 import tree_sitter_typescript
@@ -62,6 +63,8 @@ class _Reader:
             return {key: value for part in parts for key, value in self.members(part).items()}
         if kind == "call_expression" and _text(parts[0]) == "require.resolve":
             return self.value(next(iter(_parts(parts[-1])), None))
+        if kind == "call_expression" and _text(node) == "new Date().getFullYear()":  # Most copyright lines have it.
+            return time.strftime("%Y")
         # Docusaurus also takes a function that returns the settings.
         if whole and (body := node.child_by_field_name("body")):
             return self.block(body) if body.type == "statement_block" else self.value(body)
