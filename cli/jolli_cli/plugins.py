@@ -1,6 +1,7 @@
 """Commands that live in other distributions. Nothing is looked up or imported until one of them is run.
 
 A plugin names a click command for each of its words, in the entry-point group `jolli.commands`.
+These commands listen on ports and handle signals, so they must run in the calling process.
 """
 
 from typing import Any
