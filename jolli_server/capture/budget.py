@@ -23,7 +23,7 @@ def diff_text(ws: Workspace, files: list[FileDiff], room: int) -> tuple[str, lis
     named = sorted(files, key=lambda file: file.path in held)[: min(_NAMED, room // 200)]
     heads = [f"=== {f.path} ({', '.join(filter(None, _facts(f, held.get(f.path, ''))))})" for f in named]
     bodies = ["" if file.path in held else "\n".join(file.hunks) for file in named]
-    share = _fair_share([len(body) for body in bodies], room - sum(map(len, heads)))
+    share = fair_share([len(body) for body in bodies], room - sum(map(len, heads)))
     # Some text past the cut is redacted too, as half a secret is no longer recognisable.
     shown = [redact(body[: share + 4000])[:share] + "\n[cut]" * (len(body) > share) for body in bodies]
     cut = sum(len(body) > share or file.cut for body, file in zip(bodies, named, strict=True)) + len(files) - len(named)
@@ -53,7 +53,7 @@ def conversation_text(ws: Workspace, conversations: list[Conversation], room: in
     own, others = ([m for m in messages if m.text and (m.role == "human") == is_own] for is_own in (True, False))
     claim = min(_size(own), max(room * 2 // 3, room - _size(others)))
     limits = [
-        _fair_share([len(m.text) + 2 for m in group], size) for group, size in ((others, room - claim), (own, claim))
+        fair_share([len(m.text) + 2 for m in group], size) for group, size in ((others, room - claim), (own, claim))
     ]
     text = "\n\n".join(clip(m.text, max(80, limits[m.role == "human"] - 2)) for m in messages if m.text)
     return clip(text, room), ["The conversation was shortened to fit."] * (whole > room)
@@ -64,7 +64,7 @@ def _facts(file: FileDiff, held_back: str) -> list[str]:
     return [file.status, moved, f"+{file.insertions} -{file.deletions}", held_back and f"not shown: {held_back}"]
 
 
-def _fair_share(sizes: list[int], room: int) -> int:
+def fair_share(sizes: list[int], room: int) -> int:
     """The largest limit for each that keeps the sum within `room`: small ones stay whole."""
     for taken, size in enumerate(sorted(sizes)):
         if size * (len(sizes) - taken) > room:

@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-import pathspec
-
+from jolli_server.capture import budget
 from jolli_server.errors import BadInput, GitError
 from jolli_server.features import messages
 from jolli_server.git import commits, diff, work
@@ -51,12 +50,8 @@ def propose(ws: Workspace, files: list[str] | None, amend: bool) -> Proposal:
     recent, replaced = messages.recent(ws, base), [head.message] if head and amend else []
 
     def material(room: int) -> str:
-        hidden = pathspec.GitIgnoreSpec.from_lines(ws.settings.exclude_patterns)
-        parts = [f"The message that this one replaces:\n{message}" for message in replaced]
-        for file in changed:
-            shown = not hidden.match_file(file.path) and not (file.old_path and hidden.match_file(file.old_path))
-            parts.append("\n".join([f"{file.status} {file.path}", *file.hunks * shown]))
-        return messages.fitted(parts, room)
+        earlier = "".join(f"The message that this one replaces:\n{text}\n\n" for text in replaced)
+        return earlier + budget.diff_text(ws, changed, room - len(earlier))[0]
 
     message, problem = messages.write(ws, ship_prompts.COMMIT, material, recent)
     warnings += [problem] * bool(problem)

@@ -83,17 +83,14 @@ def edit(ws: Workspace, stored: Stored, seen: str, recap: str | None, edits: lis
         if new == old and not (rivals and seen):
             warning = "A concurrent edit stands beside this one, as `jolli view` shows. Saving replaces both."
             return _editable(ws, old, revision, False, [warning] * rivals)
-        new = _revised(new, list(heads))
+        new.author, new.predecessors, new.generated_at = "person", list(heads), timestamp()
+        new.recap_edited |= new.recap != old.recap
         ws.history.add([new], f"Edit {commit[:8]}")
         revision = next(iter(ws.history.get(commit).heads()), "")
     ws.index.refresh()
     bank.mirror(ws)
     wiki.refresh(ws)
     return _editable(ws, new, revision, True, [])
-
-
-def _revised(memory: Memory, heads: list[str]) -> Memory:
-    return replace(memory, author="person", predecessors=heads, generated_at=timestamp())
 
 
 def _topics(ws: Workspace, old: list[Topic], edits: list[TopicEdit]) -> list[Topic]:

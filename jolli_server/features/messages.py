@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from jolli_server import render
-from jolli_server.capture import model
+from jolli_server.capture import budget, model
 from jolli_server.errors import BadInput, ModelError
 from jolli_server.git import commits
 from jolli_server.git.diff import FileDiff
@@ -61,17 +61,8 @@ def recent(ws: Workspace, tip: str) -> list[str]:
 def fitted(texts: list[str], room: int) -> str:
     """The texts together in `room` characters. Short ones stay whole, and the long ones share the rest."""
     texts = [redact(text) for text in texts]  # A secret that is cut in two can no longer be recognised.
-    limit = shares([len(text) + 2 for text in texts], room)
+    limit = budget.fair_share([len(text) + 2 for text in texts], room)
     return "\n\n".join(text[: max(0, limit - 2)] for text in texts)
-
-
-def shares(sizes: list[int], room: int) -> int:
-    """The largest size that each may keep for all to fit in `room`."""
-    for done, size in enumerate(sorted(sizes)):
-        if size * (len(sizes) - done) > room:
-            return room // (len(sizes) - done)
-        room -= size
-    return max(sizes, default=0)
 
 
 def told(message: str, memory: Memory | None) -> str:

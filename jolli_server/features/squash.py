@@ -1,10 +1,12 @@
 """Making one commit of the last few. It is built beside the branch, which then moves in a single step."""
 
+import contextlib
 import tempfile
 from pathlib import Path
 
 from jolli_server import render
-from jolli_server.errors import BadInput, GitError, NotFound
+from jolli_server.capture import notes, nudge
+from jolli_server.errors import BadInput, Cancelled, GitError, NotFound
 from jolli_server.features import messages
 from jolli_server.git import commits, refs, work
 from jolli_server.git.commits import Commit
@@ -14,6 +16,8 @@ from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
 
 LIMIT = 1000
+_MEMORY_WAIT = 5
+"""Seconds. A slower model finishes the merged memory in the background."""
 _UNMOVED = "The branch is where it was."
 
 
@@ -93,6 +97,8 @@ def squash(ws: Workspace, chosen: list[Commit], message: str | None, push: bool,
     ws.ctx.sleep(0)  # The last moment to cancel.
     if repo.branch() != branch or not repo.succeeds("update-ref", "-m", f"squash: {len(chosen)}", "HEAD", new, head):
         raise GitError("The branch moved or is locked, so nothing was squashed.", "Preview the squash again.")
+    if ws.private.enabled:
+        notes.write(ws, "post-rewrite", "squash", new, (f"{commit.hash} {new}" for commit in chosen))
     result.done, result.commit_hash, result.undo = True, new, f"git reset --soft {head[:12]}"
     result.message = commits.get(repo, [new])[new].message
     work.run_hook(repo, "post-commit")
@@ -101,6 +107,8 @@ def squash(ws: Workspace, chosen: list[Commit], message: str | None, push: bool,
         options = f"--force-with-lease={ref}:{lease}", "--no-follow-tags"
         result.pushed, output = work.run_as_user(repo, "push", *options, "--", remote, f"{new}:{ref}")
         result.push_error = "" if result.pushed else f"The commits are squashed here, but not on {target}.\n{output}"
+    with contextlib.suppress(Cancelled):  # Whoever stops waiting must still learn that it is done.
+        nudge.wait(ws, _MEMORY_WAIT, stop_on_error=True)
     return result
 
 

@@ -25,7 +25,7 @@ def test_the_model_sees_the_staged_diff_and_recent_messages_only(repo, call, mod
     proposal = call(commit_message)
     assert (proposal.message, proposal.written_by) == ("fix(cart): count in cents\n\nFloats drift.", "model")
     [prompt] = model.prompts
-    assert all(text in prompt for text in ("+cents = 0", "feat(cart): add totals", "added dump.sql"))
+    assert all(text in prompt for text in ("+cents = 0", "feat(cart): add totals", "dump.sql (added"))
     assert not any(text in prompt for text in (KEY, "unstaged line", "untracked line", "customer rows"))
 
 

@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 
 from jolli_server.capture import references
@@ -10,18 +8,7 @@ from jolli_server.methods.sync import sync
 from jolli_server.records import Conversation, Evidence, Link, Message, Plan, Reference, Turn, TurnRef
 from jolli_server.store import bank
 from support.memories import remember, topic
-
-WORD = "zanzibarq"
-
-
-def traces(repo, word=WORD):
-    """Every git object, and every file in the repository and the home folder, that holds the word."""
-    repo.git("gc", "-q", "--prune=now")
-    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    objects = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, check=True).stdout
-    found = repo.run("grep", "-rlia", word, repo.root, repo.sandbox.home, check=False).stdout.splitlines()
-    found += map(str, repo.sandbox.home.rglob(f"*{word}*"))
-    return found + ["git objects"] * (word.encode() in objects.lower())
+from support.traces import WORD, traces
 
 
 def talk(repo, text):
@@ -52,6 +39,8 @@ def test_the_text_is_nowhere(repo, secret, call, sandbox, reflogs):
     held_open = repo.workspace()
     bank.mirror(held_open)
     assert call(search, query=WORD).hits and call(search, query=WORD, all_repos=True).hits
+    repo.jolli("compile")
+    assert any("wiki" in path and path.endswith(".md") for path in traces(repo))
     page = next(sandbox.home.rglob("round-totals-*.md"))
     page.write_text(page.read_text() + "My own remark")
 
@@ -60,7 +49,7 @@ def test_the_text_is_nowhere(repo, secret, call, sandbox, reflogs):
     assert len(traces(repo)) > 8
     assert "git gc --prune=now" in repo.jolli("forget", "HEAD~1", "--yes").stdout
     assert traces(repo) == []
-    assert not call(search, query=WORD).hits and len(call(search, query="harmless").hits) == 2
+    assert not call(search, query=WORD).hits and len(call(search, query="harmless", type="commit").hits) == 2
     assert any("turns" in path for path in traces(repo, "harmless talk"))
     repo.git("fsck", "--strict")
     assert call(forget, commit="HEAD~1", yes=True).memories == []

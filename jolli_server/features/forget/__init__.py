@@ -1,12 +1,14 @@
 """Removing a memory for good: from the history, from every cache and copy here, and under every hash it has had."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
 from jolli_server import render
-from jolli_server.capture import references
+from jolli_server.capture import pending, references, shelf
+from jolli_server.capture.queue import Queue
 from jolli_server.errors import NotFound
 from jolli_server.features import bank_sync, memories
 from jolli_server.features.forget import elsewhere
@@ -17,13 +19,16 @@ from jolli_server.store import bank, standing
 from jolli_server.store.private import turn_file
 from jolli_server.store.workspace import Workspace
 
+Relation = Literal["chosen", "source", "successor"]
+_Part = tuple[str, str]
+"""The kind and name of something that several memories may use."""
 _PRUNE = "Git keeps unreachable objects for a while. To drop them now, run `git gc --prune=now`."
 
 
 class Affected(Shape):
     commit_hash: str
     subject: str
-    relation: Literal["chosen", "source", "successor"]
+    relation: Relation
     """A source was rewritten or copied into the chosen commit. A successor carries the text of either."""
 
 
@@ -43,37 +48,27 @@ class Forgotten(Shape):
 
 def forget(ws: Workspace, commit: str, yes: bool) -> Forgotten:
     """Each step can be repeated, and the memory is listed until its private parts are gone, so a crash hides none."""
-    relations = _family(ws, commit)
-    stored = {found.commit: found for found in ws.history.read(ws.history.tip(), relations)}
-    revisions = [memory for found in stored.values() for memory in found.by_id.values()]
-    private, sharers = _private_files(ws, revisions, relations)
+    with ExitStack() as held:
+        for name in ("sync", "import", "capture") if yes else ():  # Each could be about to write the text again.
+            held.enter_context(ws.private.lock(name))
+        ws.index.refresh()
+        family = _family(ws, commit)
+        revisions = [memory for found in ws.history.read(ws.history.tip(), family) for memory in found.by_id.values()]
+        own, sharers = _own_parts(ws, revisions, family)
+        turns = {turn.key for memory in revisions for turn in memory.turns if ("turn", turn.key) in own}
+        attached = {name for kind, name in own if kind == "attachment"}
+        shelved = [item for item in shelf.items(ws) if item.id in attached]
+        remains = elsewhere.sentences(ws, family, sharers, [item.id for item in shelved if item.pinned])
+        if yes:
+            _leave_out(ws, turns, [item for item in shelved if not item.pinned])
+            _remove(ws, family, [name for kind, name in own if kind == "file"])
+    if yes:
+        _clear_caches(ws, family)
     subjects = {memory.commit_hash: render.subject(memory.commit_message) for memory in revisions}
-    affected = [Affected(hash, subjects[hash], relation) for hash, relation in relations.items() if hash in subjects]
-    turns = len({turn.key for memory in revisions for turn in memory.turns if turn_file(turn.id) in private})
-    what = f"{render.count(len(affected), 'memory', 'memories')} and {render.count(turns, 'turn')} of conversation"
-    remains = elsewhere.sentences(ws, relations)
-    if sharers:
-        names = ", ".join(hash[:8] for hash in sharers[:10]) + f" and {len(sharers) - 10} more" * (len(sharers) > 10)
-        remains.append(f"What it shares with other memories (turns, plans, notes or references) stays: {names}.")
-    result = Forgotten(yes, commit, affected, turns, remains, f"Forget {what}? This cannot be undone.", "")
-    if not yes:
-        result.message = f"This would forget {what}."
-        return result
-
-    mirrored = Path(bank.state(ws).folder)
-    for name in private:
-        ws.private.remove(name)
-        (mirrored / ".jolli" / name).unlink(missing_ok=True)
-    with ws.private.lock("sync"), ws.private.lock("import"):  # Either could be about to write the text back.
-        ws.history.erase(relations)
-    bank_sync.drop_copy(ws.env)
-    ws.index.scrub()
-    for hash in relations if (mirrored / bank.MARKER).exists() else ():
-        bank.forget(mirrored, hash)
-    wiki.purge(ws)
-    search.purge(ws)
-    result.message = f"Forgot {what}. {_PRUNE}"
-    return result
+    affected = [Affected(hash, subjects[hash], relation) for hash, relation in family.items() if hash in subjects]
+    what = f"{render.count(len(affected), 'memory', 'memories')} and {render.count(len(turns), 'turn')} of conversation"
+    message = f"Forgot {what}. {_PRUNE}" if yes else f"This would forget {what}."
+    return Forgotten(yes, commit, affected, len(turns), remains, f"Forget {what}? This cannot be undone.", message)
 
 
 def find(ws: Workspace, typed: str) -> str:
@@ -86,7 +81,7 @@ def find(ws: Workspace, typed: str) -> str:
         raise
 
 
-def _family(ws: Workspace, commit: str) -> dict[str, Literal["chosen", "source", "successor"]]:
+def _family(ws: Workspace, commit: str) -> dict[str, Relation]:
     """A sibling in a squash keeps its own memory: none of this text is in it."""
 
     def closure(start: Iterable[str], step: Callable[[set[str]], Iterable[str]]) -> list[str]:
@@ -110,23 +105,50 @@ def _family(ws: Workspace, commit: str) -> dict[str, Literal["chosen", "source",
     }
 
 
-def _private_files(ws: Workspace, revisions: list[Memory], family: Iterable[str]) -> tuple[set[str], list[str]]:
-    """The private files that only these revisions use, and the other commits that share something with them."""
-    files = {name for memory in revisions for name in _files(memory)}
-    parts = files.union(*map(_documents, revisions))
-    sharers, family = [], set(family)
+def _own_parts(ws: Workspace, revisions: list[Memory], family: Collection[str]) -> tuple[set[_Part], list[str]]:
+    """What only these revisions use, and the other commits that share the rest."""
+    parts = {part for memory in revisions for part in _parts(memory)}
+    own, sharers = set(parts), []
     for _, hash, stored in ws.index.changes("") if parts else ():
-        if stored and hash not in family and (shared := parts & (_files(stored.memory) | _documents(stored.memory))):
-            files -= shared
+        if stored and hash not in family and (shared := parts.intersection(_parts(stored.memory))):
+            own -= shared
             sharers.append(hash)
-    return files, sharers
+    return own, sharers
 
 
-def _files(memory: Memory) -> set[str]:
+def _parts(memory: Memory) -> Iterator[_Part]:
     ids = [*(turn.id for turn in memory.turns), *(item.turn for topic in memory.topics for item in topic.evidence)]
-    turns = (turn_file(id) for id in ids if re.fullmatch("[0-9a-f]{32}", id))  # A teammate's id may be anything.
-    return {*turns, *map(references.body_file, memory.references)}
+    yield from (("file", turn_file(id)) for id in ids if re.fullmatch("[0-9a-f]{32}", id))  # It may be a teammate's.
+    yield from (("file", references.body_file(reference)) for reference in memory.references)
+    yield from (("turn", turn.key) for turn in memory.turns)
+    yield from (("attachment", plan.slug) for plan in memory.plans)
+    yield from (("attachment", note.id) for note in memory.notes)
 
 
-def _documents(memory: Memory) -> set[str]:
-    return {*(f"plan {plan.slug}" for plan in memory.plans), *(f"note {note.id}" for note in memory.notes)}
+def _leave_out(ws: Workspace, turns: set[str], shelved: list[shelf.Item]) -> None:
+    """The agent's own file still has these turns, and no later commit may take them from there."""
+    with pending.changing(ws) as choices:
+        choices.left_out |= {pending.item_id("turn", key) for key in turns}
+        for item in shelved:
+            shelf.remove(ws, item)
+
+
+def _remove(ws: Workspace, family: Collection[str], files: list[str]) -> None:
+    mirrored = Path(bank.state(ws).folder, ".jolli")
+    for name in files:
+        ws.private.remove(name)
+        (mirrored / name).unlink(missing_ok=True)
+    ws.history.erase(family)
+    for commit in family:
+        Queue(ws.private).remove(commit)
+
+
+def _clear_caches(ws: Workspace, family: Collection[str]) -> None:
+    ws.index.scrub()
+    with ws.private.lock("bank"):  # Even if `storageMode` no longer asks for a Memory Bank.
+        folder = Path(bank.state(ws).folder)
+        for commit in family if (folder / bank.MARKER).exists() else ():
+            bank.forget(folder, commit)
+    bank_sync.drop_copy(ws.env)
+    wiki.purge(ws)
+    search.purge(ws)

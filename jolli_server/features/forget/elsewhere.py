@@ -13,7 +13,7 @@ from jolli_server.store.workspace import Workspace
 _WITHDRAW = "The next `jolli sync` offers to withdraw it, but the host and teammates may have kept copies."
 
 
-def sentences(ws: Workspace, commits: Collection[str]) -> list[str]:
+def sentences(ws: Workspace, commits: Collection[str], sharers: list[str], pinned: list[str]) -> list[str]:
     said = []
     if _holds(ws, FETCHED, list(map(history.folder, commits))):
         said.append(f"It was published to the team. {_WITHDRAW}")
@@ -31,7 +31,10 @@ def sentences(ws: Workspace, commits: Collection[str]) -> list[str]:
         said.append(f"The git history of the Memory Bank, {bank.root(ws)}, and its remote may still hold it.")
     if not set(commits).isdisjoint(ws.private.load(original.SEEN, dict[str, str]) or ()):
         said.append("The original Jolli's own branch, database and Memory Bank still hold it. We never write those.")
-    return said
+    if sharers:
+        names = ", ".join(hash[:8] for hash in sharers[:10]) + f" and {len(sharers) - 10} more" * (len(sharers) > 10)
+        said.append(f"What it shares with other memories (turns, plans, notes or references) stays: {names}.")
+    return said + [f"{id} is pinned, so it stays and goes with later commits. See `jolli pending`." for id in pinned]
 
 
 def _holds(ws: Workspace, ref: str, folders: list[str]) -> bool:

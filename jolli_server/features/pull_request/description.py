@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from jolli_server import render
+from jolli_server.capture import budget, nudge
+from jolli_server.capture.queue import Queue
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features import messages
 from jolli_server.features.pull_request import block
@@ -39,7 +41,15 @@ def describe(ws: Workspace, base: str, timeout: float, *, markers: bool, beside:
     base, found = branch_commits(ws, base)
     if not found:
         raise BadInput(f"There are no commits here that {base} lacks.", "Switch to the branch, or name another base.")
-    waiting = 0
+    queue = Queue(ws.private)
+
+    def unfinished() -> int:
+        return sum(bool((job := queue.get(commit.hash)) and job.active) for commit in found)
+
+    if unfinished() or len(ws.index.known(commit.hash for commit in found)) < len(found):
+        nudge.wait(ws, timeout, stop_on_error=True)
+    waiting = unfinished()
+    ws.index.refresh()
     stored = ws.index.many(commit.hash for commit in found)
     if not stored:
         raise NotFound(f"No commit since {base} has a memory.", "Run `jolli enable`, then `jolli backfill`.")
@@ -137,7 +147,7 @@ def _inert(text: str) -> str:
 def _fit(sections: dict[str, list[str]], room: int) -> str:
     """Short sections stay whole. Long ones share what is left, and say how much they leave out."""
     sections = {title: list(dict.fromkeys(items)) for title, items in sections.items() if items}
-    share = messages.shares([_size(items) for items in sections.values()], room - 80 * len(sections))
+    share = budget.fair_share([_size(items) for items in sections.values()], room - 80 * len(sections))
     parts = []
     for title, items in sections.items():
         left, kept = share, []
