@@ -106,3 +106,7 @@ async def test_rubbish_is_passed_over_and_long_lines_are_read(work):
         assert (await send({"id": 1, "method": "resources/list"}))["error"]["code"] == -32601
         long = {"name": "recall", "arguments": {"branch": "limits" + " " * 200_000}}
         assert "token bucket" in json.dumps(await send({"id": 2, "method": "tools/call", "params": long}))
+
+
+def test_reindex(work):
+    assert work.jolli("mcp", "--reindex").stdout == "Indexed 1 memory.\n"
