@@ -235,3 +235,24 @@ def test_the_hook_speaks_only_in_an_enabled_repository(hooks):
 def test_a_repository_with_no_commits(sandbox):
     sandbox.run("git", "init", "-q", "empty")
     assert "no memories here yet" in sandbox.run("jolli", "recall", cwd=sandbox.folder / "empty").stdout
+
+
+def test_captured_work_is_recalled_and_explained_through_a_rebase_and_a_squash(repo):
+    repo.enable().git("switch", "-qc", "feature/cents")
+    repo.commit("Use cents\n\nFloats drifted by a cent.", {"money.py": "SCALE = 100\n"})
+    repo.commit("Round to even\n\nHalf up biased the totals.", {"money.py": "SCALE = 100\nROUNDING = 'even'\n"})
+    repo.wait()
+    repo.git("switch", "-q", "main")
+    repo.commit("Elsewhere", {"other.py": "pass\n"})
+    repo.git("rebase", "-q", "main", "feature/cents")
+    repo.wait()
+    assert [message.split("\n")[0] for message in told(repo)[1]] == ["Use cents", "Round to even"]
+    assert "Floats drifted by a cent." in briefing(repo)
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "feature/cents")
+    repo.commit("Money (#3)")
+    repo.git("branch", "-D", "feature/cents")
+    repo.wait()
+    assert told(repo, "cents") == ("merged", ["Money (#3)"])
+    shown = repo.jolli("why", "money.py:2").stdout
+    assert "Half up biased the totals." in shown and "Floats" not in shown

@@ -79,6 +79,14 @@ def test_ignored_revisions_in_a_list_as_people_save_it(code):
     assert titles(code, "hooks.py", 3) == ["Backoff"]
 
 
+def test_a_shallow_clone_does_not_blame_its_first_commit_for_everything(code):
+    clone = code.sandbox.clone(code.root.as_uri(), "shallow", "--depth=1")
+    clone.git("fetch", "-q", "origin", "refs/jollimemory/*:refs/jollimemory/*")
+    assert "--unshallow" in ask(clone, "hooks.py", 3).message
+    clone.git("fetch", "-q", "--unshallow")
+    assert titles(clone, "hooks.py", 3) == ["Backoff"]
+
+
 def test_unsaved_edits_are_followed(code):
     text = "\ufeffimport random\n" + PARK + "\n" + RETRY.replace("=6", "=7")
     assert [titles(code, "hooks.py", line, text=text) for line in (1, 3, 6, 7)] == [

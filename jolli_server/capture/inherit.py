@@ -11,6 +11,7 @@ from jolli_server.records import Conversation, Memory, Topic
 
 T = TypeVar("T")
 
+REPLACED = "*Replaced by a later step, which stands:"
 _RANK = ("draft", "model", "person")
 
 
@@ -57,7 +58,7 @@ def mark_reversals(sources: list[Memory], change_of: Callable[[Memory], set[int]
         undoing = {mark ^ 1 for mark in change_of(source) if mark & 1} if len(sources) > 1 else set()
         later = next((m for m in sources[at + 1 :] if len(undoing & change_of(m)) * 2 > len(undoing)), None)
         if later:
-            notice = f"*Replaced by a later step, which stands: {render.plain(later.subject)}.*\n\n"
+            notice = f"{REPLACED} {render.plain(later.subject)}.*\n\n"
             topics = [t if t.edited else replace(t, decisions=(notice + t.decisions).strip()) for t in source.topics]
             source = replace(source, topics=topics)
         marked.append(source)

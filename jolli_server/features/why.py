@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from jolli_server import render
+from jolli_server.capture.inherit import REPLACED
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features.recall import branches
 from jolli_server.features.search import words
@@ -100,6 +101,7 @@ class _Chooser:
     def __init__(self, ws: Workspace, memory: Memory, path: str) -> None:
         self.topics = dict(enumerate(memory.topics))
         self.topics = {at: t for at, t in self.topics.items() if path in t.files_affected} or self.topics
+        self.topics = {at: t for at, t in self.topics.items() if not t.decisions.startswith(REPLACED)} or self.topics
         self.added = _added_by_sources(ws, memory, path) if len(self.topics) > 1 else {}
         self.telling: dict[int, set[str]] = {}
         if len(self.topics) > 1:
@@ -200,7 +202,10 @@ def _wanted(name: str, lines: list[str], first: int | None, last: int | None) ->
 
 
 def _nothing(wanted: list[int], origins: Iterable[blame.Origin]) -> str:
-    if hashes := list(dict.fromkeys(origin.commit[:8] for origin in origins)):
+    hashes = list(dict.fromkeys(origin.commit[:8] for origin in origins))
+    if "" in hashes:
+        return "This is older than the shallow clone's history. `git fetch --unshallow` brings the rest."
+    if hashes:
         return f"No memory explains this. `jolli backfill --hashes {','.join(hashes[:5])}` makes one from the commit."
     return "This has not been committed." if wanted else "There is no code here."
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from jolli_server.errors import GitError
@@ -18,6 +19,7 @@ _FILENAME = re.compile(r"^filename (.*)", re.MULTILINE)
 
 class Origin(NamedTuple):
     commit: str
+    """Empty where a shallow clone's history ends: git would blame its first commit for all that came before."""
     path: str
     """The file's name in that commit."""
 
@@ -27,14 +29,13 @@ def origins(repo: Repo, head: str, path: str, text: str) -> list[Origin | None] 
 
     Only the committed file is blamed, so that typing costs no further blame. None if `head` has no such file.
     """
-    listing = repo.root / ".git-blame-ignore-revs"
-    ignored = listing.read_bytes().decode("utf-8-sig", "replace") if listing.is_file() else ""
+    lists = _text(repo.root / ".git-blame-ignore-revs"), _text(repo.common_dir / "shallow")
     try:
-        return _followed(repo, head, path, ignored, text)
+        return _followed(repo, head, path, lists, text)
     except FileNotFoundError:
         staged = repo.git("diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", head).split("\0")
         old = dict(zip(staged[2::3], staged[1::3], strict=True)).get(path)
-        return _followed(repo, head, old, ignored, text) if old else None
+        return _followed(repo, head, old, lists, text) if old else None
 
 
 def squeezed(line: str) -> str:
@@ -60,16 +61,15 @@ def matched(old: list[str], new: list[str]) -> list[int | None]:
 
 
 @lru_cache(maxsize=8)
-def _followed(repo: Repo, head: str, path: str, ignored: str, text: str) -> list[Origin | None]:
-    lines, sources = _blamed(repo, head, path, ignored)
+def _followed(repo: Repo, head: str, path: str, lists: tuple[str, str], text: str) -> list[Origin | None]:
+    lines, sources = _blamed(repo, head, path, lists)
     return [None if at is None else sources[at] for at in matched(lines, list(map(squeezed, text.split("\n"))))]
 
 
 @lru_cache(maxsize=32)
-def _blamed(repo: Repo, head: str, path: str, ignored: str) -> tuple[list[str], list[Origin | None]]:
+def _blamed(repo: Repo, head: str, path: str, lists: tuple[str, str]) -> tuple[list[str], list[Origin | None]]:
     # Git gives up over a missing list or one odd line in it, so the lists are read here.
-    if (configured := repo.root / os.path.expanduser(repo.config("blame.ignoreRevsFile"))).is_file():
-        ignored += "\n" + configured.read_bytes().decode("utf-8-sig", "replace")
+    ignored = lists[0] + "\n" + _text(repo.root / os.path.expanduser(repo.config("blame.ignoreRevsFile")))
     skipped = [f"--ignore-rev={commit}" for commit in commits.get(repo, _IGNORED.findall(ignored))]
     options = "--porcelain", "--root", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file", *skipped
     try:
@@ -83,7 +83,11 @@ def _blamed(repo: Repo, head: str, path: str, ignored: str) -> tuple[list[str], 
     latest: dict[str, Origin] = {}
     for commit, header, line in _RECORD.findall(output):
         if name := _FILENAME.search(header):
-            latest[commit] = Origin(commit, unquote(name[1]))
+            latest[commit] = Origin("" if commit in lists[1] else commit, unquote(name[1]))
         lines.append(squeezed(line))
         sources.append(latest[commit])
     return [*lines, ""], [*sources, None]  # The empty line after the last line end.
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode("utf-8-sig", "replace") if path.is_file() else ""

@@ -118,6 +118,20 @@ TOOLS = [
         " worked on, or to find a name for `recall`.",
     ),
     Tool(
+        "get_decision_timeline",
+        "jolli/timeline",
+        "Trace how the decisions on one subject changed, oldest first, with what replaced what. Use it when asked how"
+        " something came to be, or before you propose an approach that may have been tried and given up.",
+        {"slug": "Plain words for the subject, or the slug of a `search` hit.", "limit": "The most decisions."},
+    ),
+    Tool(
+        "queue_status",
+        "jolli/queueStatus",
+        "See whether memories are still being written. Use it with `wait` just after a commit, before you read that"
+        " commit's memory.",
+        {"wait": "Wait until the queue is empty.", "timeoutMs": "The longest wait, in milliseconds."},
+    ),
+    Tool(
         "get_pr_description",
         "jolli/prDescription",
         "Write a pull request's title and body from the current branch's memories, with nothing private in it. Use it"

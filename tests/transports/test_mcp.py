@@ -72,6 +72,11 @@ async def test_the_tools_answer_from_a_subfolder(work, mode):
         for file in ("limit.py", "src/limit.py"):
             assert (await call(client, "why", file=file, line=1))["reasons"][0]["commitHash"] == hit["hash"]
         assert "token bucket" in (await call(client, "get_pr_description", baseBranch="main"))["body"]
+        (step,) = (await call(client, "get_decision_timeline", slug="rate limiting"))["timeline"]
+        assert step["sourceId"] == hit["hash"] and "token bucket" in json.dumps(step)
+        assert (await call(client, "queue_status", wait=True, timeoutMs=100))["drained"]
+        assert "the gateway allows" in json.dumps(await call(client, "add_note", text="Ten is all the gateway allows."))
+        assert not tools["add_note"].annotations.read_only_hint
 
         assert "$.depth" in (await call(client, "recall", depth="many"))["error"]
         assert "no argument cwd" in (await call(client, "recall", cwd="/"))["error"]

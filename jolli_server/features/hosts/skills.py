@@ -49,11 +49,13 @@ Pick the `jollimemory` tool that fits the request. With no request, offer this l
 | How a decision changed over time | `get_decision_timeline` |
 | The branches that have memories | `list_branches` |
 | A pull request's title and body | `get_pr_description` |
+| To wait for a new commit's memory, or check the set-up | `queue_status`, `status` |
 | To keep something for the next commit's memory | `add_note` |
 """,
         "command": "search",
         "argument": "the person's words",
-        "more": "\n`recall` takes a branch or words in the same way. `pr-description --format json` needs no input.\n",
+        "more": "\n`recall` takes a branch or words in the same way. Without `--arg-stdin` there are `why FILE:LINE`,"
+        "\n`view --commit HASH`, `recall --catalog` and `pr-description`, each with `--format json`.\n",
     },
     "jolli-recall": {
         "description": "Load the decisions, plans and open follow-ups recorded for a git branch. Use when resuming,"

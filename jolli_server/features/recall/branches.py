@@ -32,6 +32,12 @@ def current(ws: Workspace) -> str:
     return checked_out(ws)[0] or "HEAD"
 
 
+def checked_out(ws: Workspace) -> tuple[str, str]:
+    """This work tree's branch and commit. Either may be empty."""
+    here = (tree for tree in ws.index.tips.worktrees if tree.root == str(ws.repo.root))
+    return next(((tree.branch, tree.head) for tree in here), None) or (ws.repo.branch(), ws.repo.resolve("HEAD") or "")
+
+
 def named(ws: Workspace, name: str, trunk_depth: int) -> Branch:
     tips = ws.index.tips
     tip = checked_out(ws)[1] if name == "HEAD" else tips.branches.get(name) or tips.remotes.get(name)
@@ -124,16 +130,14 @@ def _as_last_seen(ws: Workspace, rows: list[_Row]) -> list[str]:
 
 
 def _former_names(ws: Workspace, name: str) -> list[str]:
-    if name not in ws.index.tips.branches:
-        return []
-    moves = ws.repo.git("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{name}", "--", check=False)
-    former = re.findall(r"^Branch: renamed refs/heads/(\S+) to ", moves, re.MULTILINE)
-    return [old for old in former if old not in ws.index.tips.branches]
+    live = ws.index.tips.branches
+    return [old for old in _renames(ws.repo, name, live[name]) if old not in live] if name in live else []
 
 
-def checked_out(ws: Workspace) -> tuple[str, str]:
-    here = (tree for tree in ws.index.tips.worktrees if tree.root == str(ws.repo.root))
-    return next(((tree.branch, tree.head) for tree in here), None) or (ws.repo.branch(), ws.repo.resolve("HEAD") or "")
+@lru_cache(maxsize=1024)
+def _renames(repo: Repo, name: str, _tip: str) -> list[str]:
+    moves = repo.git("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{name}", "--", check=False)
+    return re.findall(r"^Branch: renamed refs/heads/(\S+) to ", moves, re.MULTILINE)
 
 
 def _tips_of(ws: Workspace, wanted: Iterable[str]) -> list[str]:

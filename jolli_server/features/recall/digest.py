@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import zip_longest
 
+from jolli_server.capture.inherit import REPLACED
 from jolli_server.features.recall.branches import Branch
 from jolli_server.features.recall.budget import Room, tokens
 from jolli_server.features.recall.payload import essence
@@ -20,6 +21,7 @@ STATES = {
     "deleted": "deleted without a merge",
 }
 _ITEM = re.compile(r"(?:^|\n)(?:[-*+]|\d+[.)]) +|\n\s*\n(?=\S)")
+_TABLE_RULE = re.compile(r"^\|[-:| ]+\n", re.MULTILINE)
 _LONG = 280
 
 
@@ -46,6 +48,7 @@ class Digest:
     def sections(self, most: int) -> dict[str, list[str]]:
         """At most this many lines each, the most telling first."""
         topics = [(memory, topic) for memory in self.standing for topic in memory.topics]
+        topics = [pair for pair in topics if not pair[1].decisions.startswith(REPLACED)]
         topics.sort(key=lambda pair: pair[1].importance == "minor")
         decided: list[list[str]] = []
         for memory, topic in topics:
@@ -84,7 +87,7 @@ def written(head: list[str], sections: dict[str, list[str]], foot: str, budget: 
 
 
 def _items(markdown: str) -> list[str]:
-    return [item for item in _ITEM.split(markdown) if item.strip()]
+    return [item for item in _ITEM.split(_TABLE_RULE.sub("", markdown)) if item.strip()]
 
 
 def _work(memory: Memory, topic: Topic) -> str:
