@@ -64,11 +64,15 @@ def _moves(repo: Repo, entries: list[ReflogEntry]) -> Iterator[Move]:
 
 def _branches(repo: Repo, entries: list[ReflogEntry]) -> list[str]:
     """The branch at each entry, worked out backwards from the one that is checked out now."""
-    branch, names = repo.branch(), []
-    for entry in reversed(entries):
+    branch, names, end = repo.branch(), [], None
+    for at, entry in reversed(list(enumerate(entries))):
         names.append(branch)
         if found := re.match(r"checkout: moving from (\S+) to |.*\(finish\): returning to refs/heads/(\S+)", entry[2]):
             branch = found[2] or re.sub("^[0-9a-f]{40,}$", "", found[1])
+            end = entry if found[2] else None
+        elif end and at and (step := _STEP.match(entry.message)) and step[1] == "start":
+            # `git rebase onto branch` leaves no word of the branch that it was run on.
+            branch = branch if _rebased_tip(repo, end, branch) in ("", entries[at - 1].commit) else ""
     return names[::-1]
 
 
