@@ -118,18 +118,17 @@ TOOLS = [
         " worked on, or to find a name for `recall`.",
     ),
     Tool(
-        "get_decision_timeline",
-        "jolli/timeline",
-        "Trace how the decisions on one subject changed, oldest first, with what replaced what. Use it when asked how"
-        " something came to be, or before you propose an approach that may have been tried and given up.",
-        {"slug": "Plain words for the subject, or the slug of a `search` hit.", "limit": "The most decisions."},
-    ),
-    Tool(
         "queue_status",
         "jolli/queueStatus",
         "See whether memories are still being written. Use it with `wait` just after a commit, before you read that"
         " commit's memory.",
         {"wait": "Wait until the queue is empty.", "timeoutMs": "The longest wait, in milliseconds."},
+    ),
+    Tool(
+        "status",
+        "jolli/agentStatus",
+        "Check Jolli's set-up in this repository: hooks, provider, sessions and stored memories, with a next step for"
+        " each problem. Use it when a commit has no memory, or when asked whether Jolli is working.",
     ),
     Tool(
         "get_pr_description",

@@ -58,6 +58,7 @@ def work(repo):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_the_tools_answer_from_a_subfolder(work, mode):
+    work.enable()
     async with connect(work.sandbox, work.root / "src", mode=mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert list(tools) == [tool.name for tool in TOOLS]
@@ -76,6 +77,8 @@ async def test_the_tools_answer_from_a_subfolder(work, mode):
         assert step["sourceId"] == hit["hash"] and "token bucket" in json.dumps(step)
         assert (await call(client, "queue_status", wait=True, timeoutMs=100))["drained"]
         assert "the gateway allows" in json.dumps(await call(client, "add_note", text="Ten is all the gateway allows."))
+        status = await call(client, "status")
+        assert (status["enabled"], status["hooks"]["git"], status["storedMemories"]) == (True, True, 1)
         assert not tools["add_note"].annotations.read_only_hint
 
         assert "$.depth" in (await call(client, "recall", depth="many"))["error"]
