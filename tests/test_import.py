@@ -130,6 +130,20 @@ def test_the_originals_own_store_opens_on_first_use_with_every_value(ledger):
     assert again.stdout.startswith("Nothing new") and "raw transcripts" in again.stderr
 
 
+def test_enable_imports_and_mentions_the_raw_transcripts(ledger):
+    said = ledger.jolli("enable", "-y").stdout
+    assert f"Imported {EXPECTED['indexEntries']} memories" in said and "raw transcripts" in said
+
+
+def test_what_was_forgotten_is_not_imported_again_under_any_hash(repo):
+    old, new = repo.git("rev-parse", "HEAD"), "a" * 40
+    to_branch(repo, {f"summaries/{old}.json": summary(old, "hush"), f"transcripts/{old}.json": transcript("hush")})
+    repo.jolli("forget", old, "--yes")
+    to_branch(repo, {f"summaries/{new}.json": summary(new, "hush", children=[summary(old, "")])})
+    assert run(repo).imported == 0
+    assert not list((repo.root / ".git/jolli").glob("turns/*/*"))
+
+
 def test_older_versions_spread_topics_and_transcripts_over_the_tree(repo):
     a, b, c, d, e = (letter * 40 for letter in "abcde")
     three = summary(a, "Root", 3, commitType="squash", children=[summary(b, "Newer", 3), summary(c, "Older", 3)])

@@ -264,6 +264,19 @@ def test_partial_and_shallow_clones(sandbox, a, host, options):
     assert titles(thin) == titles(a) == {first: ["First"], second: ["Second"]}
 
 
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+def test_other_repository_formats(sandbox, option):
+    if sandbox.run("git", "init", "-q", "--bare", option, "host.git", check=False).returncode:
+        pytest.skip("this git is too old")
+    clones = [sandbox.repo(name, option) for name in "ab"]
+    for clone in clones:
+        clone.git("remote", "add", "origin", sandbox.folder / "host.git")
+    expected = {work(clone, clone.root.name): [clone.root.name] for clone in clones}
+    for clone in clones * 2:
+        sync(clone)
+    assert titles(clones[0]) == titles(clones[1]) == expected
+
+
 def test_a_forgotten_memory_is_withdrawn_and_never_comes_back(sandbox, a, b, host):
     kept, commit = work(a, "Kept"), work(a, "Plain subject")
     edit(a, commit, "hush-regretted")

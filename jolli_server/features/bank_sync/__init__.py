@@ -98,7 +98,9 @@ def _sync(
     root, vault = Path(state.root), Vault(ws.ctx, store.folder / "vault", state.url)
     agreed = consent == "given" or (consent == "earlier" and transcripts in state.agreed)
     # Conversation is copied into the bank only once the user has said yes.
-    ws.settings.sync_transcripts |= transcripts and agreed
+    if transcripts and agreed:
+        ws = Workspace(ws.ctx)
+        ws.settings = msgspec.structs.replace(ws.settings, sync_transcripts=True)
     if (inside := _in_repository(ws)) and ws.history.tip():
         bank.mirror(ws)
     race = network.Race(ws.ctx)

@@ -26,8 +26,11 @@ def bring_in(ws: Workspace, sources: Sequence[Source], problems: list[str], *, a
     todo = {commit for commit in nodes if again or seen.get(commit) != digests[commit]}
     if not todo:
         return 0
-    ours = {revisions.commit: revisions for revisions in ws.history.read(ws.history.tip(), todo)}
-    wanted = [nodes[commit] for commit in sorted(todo) if not (commit in ours and ours[commit].forgotten)]
+    families = {commit: _with_sources(commit, nodes) for commit in sorted(todo)}
+    ours = {found.commit: found for found in ws.history.read(ws.history.tip(), todo.union(*families.values()))}
+    # A summary carries the text of its sources, so their tombstones hold for it too.
+    forgotten = {commit for commit, found in ours.items() if found.forgotten}
+    wanted = [nodes[commit] for commit, family in families.items() if forgotten.isdisjoint(family)]
     memories: list[Memory] = []
     for start in range(0, len(wanted), _BATCH):
         ws.ctx.progress("Importing memories from the original Jolli", start, len(wanted))
@@ -59,6 +62,13 @@ def _best_nodes(sources: Sequence[Source], problems: list[str]) -> dict[str, Nod
             link = {"commitHash": alias, "children": [target], "commitType": "cherry-pick", "aliasOf": target}
             nodes[alias] = nodes[target] | link
     return nodes
+
+
+def _with_sources(commit: str, nodes: dict[str, Node]) -> set[str]:
+    found, edge = {commit}, {commit}
+    while edge := {child for each in edge for child in nodes[each]["children"]} - found:
+        found |= edge
+    return found
 
 
 def _convert(ws: Workspace, nodes: list[Node], sources: Sequence[Source], problems: list[str]) -> list[Memory]:
