@@ -8,7 +8,6 @@ import pytest
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features.bank_sync.sides import BRANCH
 from jolli_server.files import locked
-from jolli_server.git import objects
 from jolli_server.methods.bank_sync import BankSyncParams, sync_memory_bank
 from jolli_server.records import Conversation, Message, Turn, TurnRef
 from support.memories import remember, topic
@@ -220,15 +219,22 @@ def test_nothing_is_read_or_written_outside_the_bank(devices, vault):
     b.write({"clash": "A file", "repo/.git/config": "hush"})
     (b.bank / "link").symlink_to(outside)
     a.sync()
-    a.repo.git("fetch", "-q", vault.root, BRANCH)
-    odd = {"x/.GIT./hooks/run": b"", "a\\..\\b": b"", "y/.jolli/repository.json": b'{"id": "1", "name": "../up"}'}
-    tip = objects.commit(
-        a.repo.workspace().repo, vault.git("rev-parse", BRANCH), odd | {f"z/{n}": b"" for n in range(50)}, "Odd"
-    )
-    a.repo.git("push", "-q", vault.root, f"{tip}:{BRANCH}")
+    marker = vault.git("hash-object", "-w", "--stdin", stdin='{"id": "1", "name": "../up"}')
+
+    def entry(path):
+        name, _, rest = path.partition("/")
+        return (
+            f"040000 tree {vault.git('mktree', stdin=entry(rest))}\t{name}\n"
+            if rest
+            else f"100644 blob {marker}\t{name}\n"
+        )
+
+    odd = "".join(map(entry, ["x/.GIT./hooks/run", "../out", "y/.jolli/repository.json"]))
+    tree = vault.git("mktree", stdin=f"{vault.git('ls-tree', BRANCH)}\n{odd}")
+    vault.git("update-ref", BRANCH, vault.git("commit-tree", "-p", BRANCH, "-m", "Odd", tree))
     skipped = {item.path for item in b.sync().skipped}
-    assert skipped == {"link", "clash", "clash/inner.md", "x/.GIT./hooks/run", "a\\..\\b"}
-    assert [path.name for path in outside.iterdir()] == ["private.md"] and not (b.bank.parent / "up").exists()
+    assert skipped == {"link", "clash", "clash/inner.md", "x/.GIT./hooks/run", "../out"}
+    assert [path.name for path in outside.iterdir()] == ["private.md"] and list(b.bank.parent.iterdir()) == [b.bank]
     assert "hush" not in everything_in(vault) and "clash/inner.md" in vault.git("ls-tree", "-r", BRANCH)
 
 

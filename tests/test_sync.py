@@ -198,7 +198,7 @@ def test_a_failing_remote_is_an_error_and_no_other_is_tried(sandbox, repo, a, ho
     a.git("remote", "set-url", "origin", sandbox.folder / "gone")
     with pytest.raises(GitError, match="origin"):
         sync(a)
-    assert status(a.workspace()).state == "failed"
+    assert a.json("status", "--json")["sync"]["state"] == "failed"
     with pytest.raises(BadInput, match="origin, spare"):
         sync(a, remote="--upload-pack=x")
     host.write({"hooks/pre-receive": "#!/bin/sh\necho no custom refs >&2\nexit 1\n"})

@@ -9,7 +9,7 @@ from jolli_server.capture import catalog, model, scan
 from jolli_server.capture.catalog import Catalog
 from jolli_server.context import config_dir
 from jolli_server.errors import BadInput, JolliError
-from jolli_server.features import health, hosts, queue
+from jolli_server.features import bank_sync, health, hosts, queue, sync
 from jolli_server.features.health import Check
 from jolli_server.features.install import git_hooks, scripts
 from jolli_server.git.refs import MEMORIES
@@ -52,9 +52,11 @@ class RepositoryStatus(Shape, kw_only=True):
     """Each part's state in words, ready to draw."""
     queue: queue.QueueStatus
     summary_count: int
+    sync: sync.SyncStatus
     provider: ProviderInUse | None = None
     """Who writes the next summary. Null for drafts, and for a provider that is not set up."""
     memory_bank: MemoryBank | None = None
+    memory_bank_sync: bank_sync.BankSyncResult | None = None
     git_hook_installed: bool
     pre_push_hook_installed: bool
     claude_hook_installed: bool = False
@@ -103,6 +105,7 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         enabled=enabled,
         checks=[health.capture(ws, hooks), health.memories(ws), health.provider(ws), *health.queue(ws)],
         queue=queue.status(ws),
+        sync=sync.status(ws),
         summary_count=ws.index.count(),
         git_hook_installed=enabled and not hooks.missing,
         pre_push_hook_installed=enabled and "pre-push" not in hooks.missing,
@@ -124,6 +127,7 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         for path in (ws.private.folder / catalog.FOLDER).glob("*.json"):
             path.unlink(missing_ok=True)
     _add_bank(ws, found)
+    _add_sharing(ws, found)
     if enabled:
         _add_hosts(hosts.inspect(ws, scripts.launcher_path(ws.env)), found)
         _add_sessions(catalog.load(ws, {str(ws.repo.root), *scan.roots(ws)}, time.time()), found)
@@ -135,6 +139,14 @@ def _add_bank(ws: Workspace, found: RepositoryStatus) -> None:
     kind = "orphan-only" if mode == "orphan" else "unwritable" if state.problem else "active"
     found.memory_bank = MemoryBank(kind, mode, state.folder)
     found.checks.append(health.memory_bank(ws))
+
+
+def _add_sharing(ws: Workspace, found: RepositoryStatus) -> None:
+    team, found.memory_bank_sync = found.sync, bank_sync.status(ws.env)
+    found.checks.append(Check("Team", "warning" if team.state == "failed" else "ok", team.message))
+    if (devices := found.memory_bank_sync).state:
+        step = "Run `jolli sync-memory-bank`." * (devices.state in ("conflicts", "offline"))
+        found.checks.append(Check("Devices", "warning" if step else "ok", devices.message, step))
 
 
 def _add_hosts(states: list[hosts.HostState], found: RepositoryStatus) -> None:
