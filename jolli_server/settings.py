@@ -37,7 +37,7 @@ class Settings(Shape):
     openai_base_url: Annotated[str, Meta(description="Address for provider `openai-compatible`, up to `/v1`.")] = ""
     openai_model: Annotated[str, Meta(description="Model for provider `openai-compatible`.")] = ""
     openai_context_tokens: Annotated[
-        int, Meta(ge=2048, description="The context window that provider `openai-compatible` is served with.")
+        int, Meta(ge=4096, description="The context window that provider `openai-compatible` is served with.")
     ] = 32768
     openai_api_key: Annotated[str, Meta(description="Key for provider `openai-compatible`.", extra=SECRET)] = ""
 

@@ -1,11 +1,12 @@
 """What the person chose to leave out of memories, or to pull into the next one."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jolli_server.agents.base import Session
-from jolli_server.capture.catalog import Log
+from jolli_server.capture.catalog import WINDOW, Log
 from jolli_server.capture.shelf import Claim
 from jolli_server.errors import BadInput
 from jolli_server.records import Record
@@ -29,11 +30,14 @@ class Choices(Record):
     def excludes(self, log: Log, at: int) -> bool:
         if not self.left_out:
             return False
+        own = item_id("turn", log.traces[at].key)
+        if own in self.left_out or own in self.pulled_in:
+            return own in self.left_out
         if self.excludes_session(log.session):
             return True
         # A piece that continues a turn is saved with that turn's request.
         first = next((n for n in range(at, -1, -1) if not log.traces[n].continues), 0)
-        return any(item_id("turn", log.traces[n].key) in self.left_out for n in (first, at))
+        return item_id("turn", log.traces[first].key) in self.left_out
 
     def excludes_session(self, session: Session) -> bool:
         return any(session_id(session.agent, name) in self.left_out for name in (session.id, session.parent) if name)
@@ -62,4 +66,6 @@ def changing(ws: Workspace) -> Iterator[Choices]:
     """It also guards the shelf."""
     with ws.private.lock("shelf"):
         yield (choices := load(ws))
+        old = time.time() - 2 * WINDOW
+        choices.pulled_in = {id: c for id, c in choices.pulled_in.items() if not c.went_with or c.time > old}
         ws.private.save(_FILE, choices)

@@ -4,6 +4,8 @@ import time
 from itertools import groupby
 from typing import Literal
 
+from msgspec.structs import replace
+
 from jolli_server import render
 from jolli_server.agents import agents
 from jolli_server.capture import attachments, attribute, catalog, conversation, pending, plans, references, shelf
@@ -93,21 +95,19 @@ def choose(ws: Workspace, typed: list[str], *, include: bool) -> Pending:
         known = [*sessions, *turns, *others, *choices.left_out]
         claim = shelf.claim(ws, time.time())
         for id in [resolve(each, known, "item of the working memory", "jolli pending") for each in typed]:
+            own = sessions[id].turns if id in sessions else [turns[id][0]] if id in turns else []
             if not include:
-                is_pulled = id in turns and turns[id][0].why == pending.PULLED
-                choices.pulled_in.pop(id, None)
-                choices.left_out |= set() if is_pulled else {id}
-            elif id in turns:
-                turn, session = turns[id]
-                if session.id in choices.left_out:  # One turn comes back, and the rest of the session stays out.
-                    choices.left_out |= {other.id for other in session.turns}
-                choices.left_out -= {id, session.id}
-                choices.pulled_in |= {id: claim} if turn.why == _NO_EVIDENCE else {}
-            elif id in choices.left_out:
+                choices.pulled_in = {k: v for k, v in choices.pulled_in.items() if all(k != turn.id for turn in own)}
+                # Unticking a turn that was only pulled in makes it a candidate again.
+                choices.left_out |= set() if id in turns and own[0].why == pending.PULLED else {id}
+            elif id in choices.left_out and id not in turns:
                 choices.left_out.remove(id)
-            elif id in sessions:
-                choices.left_out -= {turn.id for turn in sessions[id].turns}
-                choices.pulled_in |= {turn.id: claim for turn in sessions[id].turns if turn.why == _NO_EVIDENCE}
+            else:
+                for turn in own:
+                    is_put_back = turn.id in choices.left_out and turns[turn.id][1].state != "left-out"
+                    if turn.why == _NO_EVIDENCE or not (is_put_back or turn.state == "included"):
+                        choices.pulled_in[turn.id] = claim
+                choices.left_out -= {id, *(turn.id for turn in own)}
     return show(ws)
 
 
@@ -116,8 +116,9 @@ def pin(ws: Workspace, typed: list[str], *, pinned: bool) -> Pending:
     known: dict[str, shelf.Item] = {}
     if pinned:
         for stored in reversed(ws.index.recent(PINNABLE)):
-            known |= {plan.slug: shelf.Item(claim, plan=plan) for plan in stored.memory.plans}
-            known |= {note.id: shelf.Item(claim, note) for note in stored.memory.notes}
+            spent = replace(claim, went_with=stored.memory.commit_hash)
+            known |= {plan.slug: shelf.Item(spent, plan=plan) for plan in stored.memory.plans}
+            known |= {note.id: shelf.Item(spent, note) for note in stored.memory.notes}
         known |= {plan.slug: shelf.Item(claim, plan=plan) for plan, _ in _Preview(ws).plans}
     with pending.changing(ws) as choices:
         shelved = {item.id: item for item in shelf.waiting(ws)}

@@ -83,7 +83,8 @@ def _claude(job: Job) -> Answer:
 def _codex(job: Job) -> Answer:
     """No option removes every tool: some come from features, some from the catalogue's entry for the model."""
     features = [line.split() for line in job.run(["features", "list"], "", {}).splitlines()]
-    off = [f"--disable={words[0]}" for words in features if words[-1:] == ["true"] and "removed" not in words]
+    enabled = (words[0] for words in features if words[-1:] == ["true"] and "removed" not in words)
+    off = [f"--disable={name}" for name in enabled if "proxy" not in name]
     catalogue = json.loads(job.run(["debug", "models"], "", {}))
     for model in catalogue["models"]:
         model |= {"apply_patch_tool_type": None, "tool_mode": None, "multi_agent_version": None}

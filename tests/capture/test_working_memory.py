@@ -4,13 +4,14 @@ import json
 import re
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from jolli_server.capture import shelf
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features import briefing, notes, pending
 from support import chat
 from support.chat import Chat
-from support.sandbox import eventually
+from support.sandbox import JOLLI, eventually
 
 TOKEN = "ghp_" + "a1B2" * 9
 PLAN = "# Retry gateway calls\n\n1. Add retry.py\n2. Wrap charge.py\n"
@@ -122,6 +123,8 @@ def test_leaving_out_a_turn_or_a_session_is_remembered(repo):
     session.turn("Yet more", files=code("yet"))
     (conversation,) = pending.show(repo.workspace()).conversations
     assert conversation.state == "left-out"
+    assert choose(repo, conversation.turns[-1], include=True).conversations[0].turns[-1].state == "included"
+    assert choose(repo, conversation, include=False).conversations[0].turns[-1].state == "left-out"
     choose(repo, conversation, include=True)
     assert prompts(repo, commit(repo)) == ["Yet more"]
 
@@ -200,6 +203,14 @@ def test_unknown_ids_and_damaged_choices(repo):
     (repo.root / ".git/jolli/choices.json").write_text("{")
     with pytest.raises(BadInput, match="damaged"):
         pending.show(repo.workspace())
+
+
+async def test_an_agent_adds_a_note_over_mcp(repo):
+    server = StdioServerParameters(command=JOLLI, args=["mcp"], cwd=repo.root, env=repo.sandbox.env)
+    async with Client(server) as client:
+        assert not (await client.call_tool("add_note", {"text": "Keep the API"})).is_error
+        assert (await client.call_tool("add_note", {"file": "README.md"})).is_error
+    assert [note.content for note in commit(repo, code("one")).notes] == ["Keep the API"]
 
 
 def test_the_commands(repo):

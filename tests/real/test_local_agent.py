@@ -9,8 +9,9 @@ from jolli_server.agents import agents
 from jolli_server.agents.base import Scope
 from jolli_server.context import scratch_dir
 from jolli_server.errors import ModelError
-from jolli_server.llm import provider
+from jolli_server.llm import provider, replies, summary_prompt
 from jolli_server.settings import Settings
+from support.model import instance
 
 ANSWER = {"recap": "Mail dev@example.com about $HOME"}
 
@@ -44,10 +45,14 @@ def customise(agent, command):
         agent.settings(".codex/config.toml", "\n".join([*lines, (home / ".codex/config.toml").read_text()]))
 
 
-def ask(agent, env, prompt, model=""):
+def chosen(agent, model=""):
     tool = {"claude": "claude-code"}.get(agent.name, agent.name)
     model = model or {"gemini": "gemini-2.5-pro"}.get(agent.name, "")
-    settings = Settings(ai_provider="local-agent", local_agent_tool=tool, local_agent_model=model)
+    return {"aiProvider": "local-agent", "localAgentTool": tool, "localAgentModel": model}
+
+
+def ask(agent, env, prompt, model=""):
+    settings = msgspec.convert(chosen(agent, model), Settings)
     return provider(settings, agent.sandbox.env | env).complete("You summarise commits.", prompt, Answer)
 
 
@@ -93,3 +98,17 @@ def test_codex_offers_no_model_a_tool(agent, name):
 def test_being_signed_out_is_explained(agent):
     with agent.serving([]) as (_, _, env), pytest.raises(ModelError, match=r"(?i)failed: .*(login|API.KEY).*signed in"):
         ask(agent, {name: value for name, value in env.items() if not name.endswith("API_KEY")}, "Hello")
+
+
+def test_a_commit_is_summarised(agent, sandbox):
+    answer = instance(replies.schema(summary_prompt.Answer))
+    script = [("", "StructuredOutput", answer)] if agent.name == "claude" else []
+    with agent.serving(script, json.dumps(answer)) as (_, command, env):
+        customise(agent, command)
+        sandbox.env |= env
+        sandbox.configure(**chosen(agent))
+        repo = sandbox.repo().enable()
+        repo.commit("Add a greeting", {"hi.py": "print('hi')\n"})
+        memory = repo.memory()
+    assert (memory["writtenBy"], memory["llm"]["source"], memory["recap"]) == ("model", "local-agent", "Model recap")
+    assert not list(sandbox.home.glob("ran-*"))
