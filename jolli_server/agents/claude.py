@@ -23,7 +23,6 @@ BOOKKEEPING = re.compile(
     "api-request.*|file-history-.*|tools-used|queue-operation|last-prompt|mode|permission-mode|atis-latch|cost-state"
     "|system|summary|progress|ai-title|custom-title|tag|agent-name|agent-color|agent-setting|pr-link|worktree-state"
 )
-SET_ASIDE = re.compile(r"saved to:? [^\n]*[\\/]tool-results[\\/]([\w.-]*\w)")
 INJECTED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "[Request interrupted by user")
 
 
@@ -194,7 +193,9 @@ class _Reader:
         if not (call := backlog.answered(key)):
             return
         output = markup.text_of(block.get("content"))
-        output = (call.server and self.set_aside(output)) or output
+        if call.server:
+            top = self.session.parent or self.session.id
+            output = tools.whole(output, Path(self.session.path.rpartition(top)[0], top, "tool-results"))
         tools.finish(call, output, row.cwd or self.session.cwd, failed=bool(block.get("is_error")))
         # A sub-agent's log has no structured results, which leaves what the arguments say.
         result = logs.mapping(bytes(row.tool_use_result)) if call.edits else {}
@@ -203,16 +204,6 @@ class _Reader:
             call.edits = [diffs.from_lines(call.edits[0].path, [line for hunk in patch for line in hunk["lines"]])]
         elif call.edits and result.get("type") == "create":
             call.edits[0].whole = False
-
-    def set_aside(self, note: str) -> str:
-        """A large result, which the log replaces with a note. The note can name no file outside their folder."""
-        if not (named := SET_ASIDE.search(note[:1000])):
-            return ""
-        project, _, _ = self.session.path.rpartition(self.session.parent or self.session.id)
-        path = Path(project, self.session.parent or self.session.id, "tool-results", named[1])
-        if path.is_symlink() or not path.is_file() or path.stat().st_size > tools.MCP_OUTPUT_LIMIT:
-            return ""
-        return path.read_text("utf-8", "replace")
 
     def unique(self, key: str) -> str:
         """Some gateways number their calls and responses from one in every conversation."""

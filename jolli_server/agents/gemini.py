@@ -204,6 +204,9 @@ def _tool(record: dict[str, Any], backlog: Backlog) -> None:
             part.get("functionResponse", {}).get("response", {}) for part in markup.blocks(record.get("result"))
         ]
         output = markup.text_of([response.get("output") or response.get("error") for response in responses])
+        if call.server:
+            project = backlog.session.path.rpartition(f"{os.sep}chats{os.sep}")[0]
+            output = tools.whole(output, Path(project, "tool-outputs", f"session-{backlog.session.id}"))
         output = markup.inside(output, "untrusted_context") if output.startswith("<untrusted_context>") else output
         failed = record["status"] != "success" or bool(call.command and re.search(r"(?m)^Exit Code: [1-9]", output))
         tools.finish(call, output, backlog.session.cwd, failed=failed)

@@ -76,7 +76,7 @@ def _take(database: sqlite3.Connection, row: tuple[str, int], backlog: Backlog) 
         elif kind == "reasoning":
             backlog.add("thinking", part["text"])
         elif kind == "tool":
-            calls.append(call := _call(part, backlog.session.cwd))
+            calls.append(call := _call(part, backlog.session))
             backlog.call(call)
         elif kind == "patch":
             # It lists whatever changed during the step, the person's own edits too, so only a command gets credit.
@@ -94,13 +94,16 @@ def _take(database: sqlite3.Connection, row: tuple[str, int], backlog: Backlog) 
         )
 
 
-def _call(part: dict[str, Any], cwd: str) -> Call:
+def _call(part: dict[str, Any], session: Session) -> Call:
     name, state = part["tool"], part["state"]
     server, _, name = name.partition("_") if "_" in name and name not in BUILT_IN else ("", "", name)
     call, metadata = tools.call(name, state.get("input"), server), state.get("metadata") or {}
     if state["status"] in ("completed", "error"):
         failed = state["status"] == "error" or bool(metadata.get("exit"))
-        tools.finish(call, state.get("output") or state.get("error"), cwd, failed=failed)
+        output = state.get("output") or state.get("error")
+        if server and metadata.get("truncated"):
+            output = tools.whole(output, Path(session.path).with_name("tool-output"))
+        tools.finish(call, output, session.cwd, failed=failed)
     if call.edits and name == "edit" and metadata.get("diff"):
         call.edits = [diffs.from_unified(call.edits[0].path, metadata["diff"])]
     elif call.edits and metadata.get("exists") is False:

@@ -1,6 +1,9 @@
 """What a tool call did. Agents borrow each other's tools, so one table of names serves them all."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from jolli_server.agents import diffs, logs, markup
@@ -51,6 +54,17 @@ def finish(call: Call, output: object, cwd: str, *, failed: bool = False) -> Non
     call.output, call.state = text, "failed" if failed else "ok"
     if not failed and writes(call):
         call.edits = list(_edits(call.arguments, cwd))
+
+
+def whole(output: str, folder: Path) -> str:
+    """Agents put a large result in a file and log a note that names it. No file outside `folder` is ever read."""
+    ends = f"{output[:1000]} {output[-1000:]}"
+    if named := re.search(rf"{re.escape(folder.name)}[\\/]([\w.-]*\w)", ends):
+        path = folder / named[1]
+        with suppress(OSError):
+            if path.is_file() and not path.is_symlink() and path.stat().st_size <= MCP_OUTPUT_LIMIT:
+                return path.read_text("utf-8", "replace")
+    return output
 
 
 def writes(call: Call) -> bool:
