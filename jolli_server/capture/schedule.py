@@ -25,8 +25,8 @@ def signalled(ws: Workspace, name: Signal) -> float:
 
 
 def times(ws: Workspace) -> list[tuple[float, Job]]:
-    """The jobs that time alone will bring on, each with its time."""
-    if not (jobs := [job for job in Queue(ws.private).jobs() if job.stage != "parked"]):
+    """The jobs that time alone will bring on, each with its time. After `disable` they wait for `enable`."""
+    if not ws.private.enabled or not (jobs := [job for job in Queue(ws.private).jobs() if job.stage != "parked"]):
         return []
     retry, hurry = signalled(ws, "retry"), signalled(ws, "hurry")
     provider = identity(ws) if any(job.stuck is not None for job in jobs) else None

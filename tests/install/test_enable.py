@@ -60,3 +60,13 @@ def test_the_repositories_around_a_folder(sandbox):
     moved = Repository(sandbox, two.root.rename(sandbox.folder / "moved"))
     assert repositories.around(sandbox.env, moved.root) == [moved.root]
     assert set(repositories.enabled(sandbox.env)) == {one.root, far.root, moved.root}
+
+
+def test_after_disable_waiting_work_goes_to_no_model_until_enable(repo, model):
+    model.outage = 401
+    repo.enable().commit("Work", {"a.py": "1"})
+    repo.wait()
+    repo.jolli("disable")
+    model.outage, asked = None, len(model.requests)
+    assert (repo.wait()["active"], len(model.requests)) == (1, asked)
+    assert repo.enable().memory()["writtenBy"] == "model"

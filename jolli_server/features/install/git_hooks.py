@@ -1,5 +1,6 @@
 """Getting git to run `hook.sh`: by config where git can, else from the hooks folder, if that is ours to write."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Literal
@@ -115,3 +116,6 @@ def _unchain(repo: Repo) -> None:
         for path in (hooks / event for event in scripts.EVENTS):
             if hooks.is_relative_to(tree.common_dir) or (hooks.is_relative_to(tree.root) and not tree.is_tracked(path)):
                 chain.remove(path)
+        if tree.root in hooks.parents and not hooks.is_relative_to(tree.common_dir):
+            with contextlib.suppress(OSError):
+                hooks.rmdir()  # Only if nothing but our files was in it.
