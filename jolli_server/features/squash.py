@@ -84,6 +84,8 @@ def squash(ws: Workspace, chosen: list[Commit], message: str | None, push: bool,
     warnings, target = [], f"{remote}/{branch}" if push else ""
     if pushed := sum(source.pushed for source in sources):
         warnings.append(f"Already pushed: {pushed} of these commits. This rewrites history that others may have.")
+    if not ws.private.enabled and ws.index.many(source.commit_hash for source in sources):
+        warnings.append("jolli is not enabled here, so these commits' memories will not be merged.")
     if message is None:
         message, problem = _propose(ws, chosen)
         warnings += [problem] * bool(problem)

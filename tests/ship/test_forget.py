@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from jolli_server.capture import references
@@ -107,6 +109,20 @@ def test_a_memory_bank_from_before_does_not_bring_it_back(repo, secret, call, sa
     sandbox.run("cp", "-r", sandbox.home / "Documents/jolli", "backup")
     call(forget, commit="HEAD", yes=True)
     repo.jolli("import", sandbox.folder / "backup")
+    assert traces(repo) == []
+
+
+def test_the_originals_store_does_not_bring_it_back(repo, call):
+    commit = repo.git("rev-parse", "HEAD")
+    summary = {"version": 3, "commitHash": commit, "commitMessage": "Start", "topics": [{"title": WORD}]}
+    repo.git("switch", "-q", "--orphan", "jollimemory/summaries/v3")
+    repo.commit("Add summary", {f"summaries/{commit}.json": json.dumps(summary)})
+    repo.git("switch", "-q", "main")
+    result = call(forget, commit=commit, yes=True)
+    assert len(result.memories) == 1 and "original Jolli's own branch" in result.remains[0]
+    repo.jolli("import")
+    repo.git("branch", "-D", "jollimemory/summaries/v3")
+    repo.git("reflog", "expire", "--expire=all", "--all")
     assert traces(repo) == []
 
 

@@ -41,6 +41,7 @@ def test_the_model_merges_messages_and_reasons_and_authors_are_credited(repo, th
     repo.commit("Theirs", {"d": "d\n"}, "--author", "Other <other@example.com>")
     model.reply = {"subject": "Add a cart", "body": ""}
     assert call(squash).message == "Add a cart\n\nCo-authored-by: Other <other@example.com>"
+    assert "will not be merged" in call(squash, message="Mine").warnings[0]
     assert "as order matters" in model.prompts[0] and "To cents." in model.prompts[0]
 
 

@@ -32,11 +32,12 @@ def test_a_squash_has_both_memories_and_undoing_it_brings_them_back(repo):
     chats = [work(repo, "cart", "order matters"), work(repo, "total", "items repeat")]
     old = repo.git("rev-list", "main..").split()
     printed = repo.jolli("squash", "--yes").stdout
-    memory = repo.json("view", "--commit", "HEAD", "--format", "json")
+    memory = repo.memory()
     assert sessions(memory) == {chat.id for chat in chats} and memory["commitType"] == "squash"
     assert {child["commitHash"] for child in memory["children"]} == set(old)
     assert "order matters" in str(memory["topics"]) and "items repeat" in str(memory["topics"])
     repo.run(*printed.split("To undo: ")[1].split())
+    repo.wait()
     assert [row["commitHash"] for row in repo.json("view", "--format", "json")] == old
 
 
