@@ -161,6 +161,14 @@ def test_the_budget_holds_and_cuts_decisions_last_and_never_in_half(repo):
     assert counts == sorted(counts) and 0 < counts[2] < 8 == counts[4]
 
 
+def test_the_catalog_counts_a_long_trunk_and_lists_only_its_end(repo):
+    made = [work(repo, f"C{n}", commit_date=timestamp(1e9 + n)) for n in range(12)]
+    work(repo, "Revert", derived_from=[Link(made[0], "revert", "message")])
+    (main,) = methods.list_branches(repo.context(), methods.BranchesParams()).branches
+    assert (main.commit_count, main.period.start, main.commit_messages[0]) == (13, timestamp(1e9), "C3")
+    assert recall(repo).commits[0].status == "reverted"
+
+
 def test_one_huge_topic_shuts_nothing_else_out(hooks):
     work(hooks, "Huge", topic("Huge", "word " * 5000))
     found = recall(hooks, budget=2000)

@@ -13,6 +13,13 @@ from jolli_server.store.workspace import Workspace
 
 SHARED = ("main", "master", "develop", "development", "staging", "production")
 State = Literal["trunk", "unmerged", "merged", "renamed", "deleted"]
+# Each recorded branch and its newest memory. It hops from name to name, where GROUP BY would read every row.
+_LATEST = """
+WITH RECURSIVE seen(name) AS (
+    VALUES ('') UNION ALL SELECT (SELECT min(branch) FROM memories WHERE branch > name) FROM seen WHERE name NOT NULL
+)
+SELECT name, (SELECT max(position) FROM memories WHERE branch = name) FROM seen WHERE name != ''
+"""
 
 
 class Branch(NamedTuple):
@@ -20,11 +27,6 @@ class Branch(NamedTuple):
     state: State
     commits: list[str]
     """Those with a memory, newest first. For the trunk, only as many as were asked for."""
-
-
-def memories(ws: Workspace, tip: str, bases: Iterable[str]) -> list[Stored]:
-    """The memories of `base..tip`, oldest first. All are given as full hashes."""
-    return list(ws.index.many(reversed(_between(ws, [tip], bases))).values())
 
 
 def current(ws: Workspace) -> str:
@@ -67,7 +69,7 @@ def named(ws: Workspace, name: str, trunk_depth: int) -> Branch:
 def names(ws: Workspace) -> list[str]:
     """Every name that may have memories, the most recently active first."""
     tips = ws.index.tips
-    latest = dict(ws.index.query("SELECT branch, max(position) FROM memories WHERE branch != '' GROUP BY branch"))
+    latest = dict(ws.index.query(_LATEST))
     at_tip = {row.hash: row.position for row in _rows(ws, [*tips.branches.values(), *tips.remotes.values()])}
     for name, tip in [*tips.branches.items(), *((n.partition("/")[2], tip) for n, tip in tips.remotes.items())]:
         if tip in at_tip or name in tips.branches:

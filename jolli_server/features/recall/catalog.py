@@ -90,8 +90,13 @@ def _with_memories(ws: Workspace, names: Iterable[str]) -> Iterator[Branch]:
 def _entry(ws: Workspace, branch: Branch) -> CatalogBranch:
     count, first = len(branch.commits), branch.commits[-1]
     if branch.state == "trunk" and count == _SHOWN:
-        landed = f"status IN ('current', 'reverted') AND reach & {TRUNK}"
-        count, first, _ = ws.index.query(f"SELECT count(*), hash, min(position) FROM memories WHERE {landed}")[0]
+        landed = (
+            "FROM memories WHERE status = 'current'",
+            f"FROM memories WHERE status = 'reverted' AND reach & {TRUNK}",
+        )
+        count = sum(ws.index.query(f"SELECT count(*) {rows}")[0][0] for rows in landed)
+        oldest = (ws.index.query(f"SELECT position, hash {rows} ORDER BY position LIMIT 1") for rows in landed)
+        first = min(row for rows in oldest for row in rows)[1]
     found = ws.index.many([first, *reversed(branch.commits[:_SHOWN])])
     latest = [stored.memory for commit, stored in found.items() if commit in branch.commits[:_SHOWN]]
     dates = [stored.memory.commit_date for stored in found.values()]
@@ -116,4 +121,7 @@ def _words(text: str) -> list[str]:
 
 def _fits(words: list[str], text: str) -> bool:
     text = text.casefold()
-    return all(word in text and (len(word) > 2 or not word.isascii() or word in _words(text)) for word in words)
+    for word in words:
+        if word not in text or (len(word) < 3 and word.isascii() and word not in _words(text)):
+            return False
+    return True
