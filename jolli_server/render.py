@@ -7,7 +7,7 @@ from jolli_server.records import Evidence, Topic
 from jolli_server.summary import Summary
 
 _SPEAKER = {"human": "you", "assistant": "the agent", "plan": "the plan", "tool": "tool output"}
-_STATUS = {
+STATUS = {
     "superseded": "This commit was rewritten, and another memory stands in its place.",
     "reverted": "This commit was reverted.",
     "dropped": "This commit is no longer on any branch.",
@@ -18,12 +18,12 @@ def memory(summary: Summary) -> str:
     facts = [code(summary.commit_hash[:8]), summary.branch and code(summary.branch), plain(summary.commit_author)]
     facts += [summary.commit_date[:10], size(summary), plain(summary.ticket_id)]
     parts = [f"# {plain(subject(summary.commit_message))}", " · ".join(filter(None, facts))]
-    parts += [f"*{_STATUS[summary.status]}*" if summary.status in _STATUS else "", summary.recap]
+    parts += [f"*{STATUS[summary.status]}*" if summary.status in STATUS else "", summary.recap]
     parts += _topics(summary.topics)
     for edit in summary.concurrent_edits:
         parts += [f"## A concurrent edit, from {edit.generated_at[:10]}", edit.recap, *_topics(edit.topics, "###")]
     parts += [_section("Context", _context(summary)), _section("Sources", _sources(summary))]
-    parts += [_section("Conversations", _conversations(summary)), "---", _footer(summary)]
+    parts += [_section("Conversations", _conversations(summary)), "---", f"*{plain(provenance(summary))}*"]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -48,6 +48,18 @@ def quotes(evidence: Iterable[Evidence]) -> str:
     if private := len(items) - len(lines):
         lines.append(f"> *{count(private, 'passage')} of private conversation*")
     return "\n>\n".join(lines)
+
+
+def provenance(summary: Summary) -> str:
+    if summary.written_by == "person":
+        text = "Edited by a person."
+    elif summary.written_by == "model":
+        text = f"Written by {summary.llm.model} ({summary.llm.source})." if summary.llm else "Written by a model."
+    elif summary.summary_error:
+        text = f"A draft, until the model answers. {summary.summary_error}"
+    else:
+        text = "A draft, made without a model."
+    return " ".join([text, *summary.omitted])
 
 
 def size(summary: Summary) -> str:
@@ -108,18 +120,6 @@ def _conversations(summary: Summary) -> list[str]:
         + plain("; ".join(list(dict.fromkeys(turn.why for turn in c.turns))[:6]))
         for c in summary.conversations
     ]
-
-
-def _footer(summary: Summary) -> str:
-    if summary.written_by == "person":
-        text = "Edited by a person."
-    elif summary.written_by == "model":
-        text = f"Written by {summary.llm.model} ({summary.llm.source})." if summary.llm else "Written by a model."
-    elif summary.summary_error:
-        text = f"A draft, until the model answers. {summary.summary_error}"
-    else:
-        text = "A draft, made without a model."
-    return f"*{plain(' '.join([text, *summary.omitted]))}*"
 
 
 def _section(title: str, lines: list[str]) -> str:

@@ -16,6 +16,7 @@ class Exported(Shape):
     folder: str
     written: int
     unchanged: int
+    message: str
 
 
 class Healed(Shape):
@@ -40,7 +41,10 @@ def export(ws: Workspace, commit: str | None, project: str | None, output: str |
         lines.append(f"- {memory.commit_date[:10]} [{memory.commit_hash[:8]}]({file}) {render.plain(memory.subject)}\n")
     if found and commit is None:
         _put(folder / "index.md", f"# Memories of {render.plain(name)}\n\n{''.join(lines)}")
-    return Exported(str(folder), written, len(found) - written)
+    message = f"Exported {render.count(len(found), 'memory', 'memories')} to {folder} ({written:,} changed)"
+    return Exported(
+        str(folder), written, len(found) - written, message if found else "There are no memories to export yet."
+    )
 
 
 def heal(ws: Workspace) -> Healed:

@@ -1,6 +1,7 @@
 """Finding, listing and showing memories."""
 
 import re
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from jolli_server.summary import Listed, Summary
 
 MAX_DEPTH, MAX_CHILDREN = 20, 200
 _SHORT_HASH = 7
-_SPEAKERS = {"human": "You", "assistant": "Agent", "tool": "Tool", "plan": "Plan"}
+SPEAKERS = {"human": "You", "assistant": "Agent", "tool": "Tool", "plan": "Plan"}
 
 
 class CommitRow(Shape):
@@ -23,6 +24,9 @@ class CommitRow(Shape):
     commit_message: str
     commit_date: str
     has_memory: bool
+    state: Literal["writing", "waiting", "missing", "draft", "written"]
+    note: str
+    """The state in a few words, or how many topics the memory has."""
 
 
 class Summaries(Shape):
@@ -106,10 +110,7 @@ def newest(ws: Workspace, count: int, skip: int, branch: str | None) -> Summarie
 def in_range(ws: Workspace, hashes: list[str], count: int, skip: int) -> Summaries:
     page = hashes[skip : skip + count]
     found = ws.index.many(page)
-    rows = [
-        CommitRow(commit.hash, commit.message, timestamp(commit.authored), commit.hash in found)
-        for commit in commits.get(ws.repo, page).values()
-    ]
+    rows = [_row(ws, commit, found.get(commit.hash)) for commit in commits.get(ws.repo, page).values()]
     return Summaries(len(hashes), [summary.listed(s.memory, s.status) for s in found.values()], rows, *_place(ws))
 
 
@@ -146,8 +147,19 @@ def transcript_markdown(turns: list[Transcript]) -> str:
     for turn in turns:
         parts.append(f"### {render.plain(turn.agent)} {render.code(turn.session[:13])}, {turn.time[:16]}")
         for message in turn.messages:
-            parts += [f"**{_SPEAKERS[message.role]}**", "\n".join(f"> {line}" for line in message.text.splitlines())]
+            parts += [f"**{SPEAKERS[message.role]}**", "\n".join(f"> {line}" for line in message.text.splitlines())]
     return "\n\n".join(parts) + "\n"
+
+
+def _row(ws: Workspace, commit: commits.Commit, stored: Stored | None) -> CommitRow:
+    facts = commit.hash, commit.message, timestamp(commit.authored), bool(stored)
+    if (job := Queue(ws.private).get(commit.hash)) and job.active:
+        return CommitRow(*facts, "waiting", job.error) if job.error else CommitRow(*facts, "writing", "being written")
+    if not stored:
+        return CommitRow(*facts, "missing", "no memory")
+    if stored.memory.author == "draft":
+        return CommitRow(*facts, "draft", "draft")
+    return CommitRow(*facts, "written", render.count(len(stored.memory.topics), "topic"))
 
 
 def _revealed(ws: Workspace, memory: Memory, status: Status) -> Summary:

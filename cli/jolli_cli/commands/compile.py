@@ -2,7 +2,6 @@ import click
 
 from jolli_cli.app import App, with_app
 from jolli_server.methods.wiki import CompileParams, compile
-from jolli_server.render import count
 
 
 @click.command("compile")
@@ -17,10 +16,9 @@ def command(app: App, rebuild: bool, format: str) -> None:
     result = app.call(compile, CompileParams(rebuild=rebuild))
     if format == "json":
         return app.json(result)
+    app.echo(result.message)
     if not result.pages:
-        return app.echo("There are no memories to make a wiki from yet.")
-    calls = f", {count(result.model_calls, 'model call')}" * bool(result.model_calls)
-    app.echo(f"The wiki has {count(result.pages, 'page')} ({result.written:,} written{calls}).")
+        return None
     app.echo(f"Start at {result.folder}/_index.md" if result.folder else "No files: `storageMode` is `orphan`.")
     for name in result.edited:
         app.warn(f"{name} was edited, so it was left alone. To start it afresh, delete it and compile again.")

@@ -1,7 +1,6 @@
 import click
 
 from jolli_cli.app import App, with_app
-from jolli_server import render
 from jolli_server.methods.export import ExportParams, export
 
 
@@ -16,9 +15,4 @@ def command(app: App, commit: str | None, project: str | None, output: str | Non
     They go to ~/Documents/jollimemory/<repository>/, with an index. Words from private conversations are left out.
     """
     result = app.call(export, ExportParams(commit=commit, project=project, output=output and str(app.path(output))))
-    if total := result.written + result.unchanged:
-        app.echo(
-            f"Exported {render.count(total, 'memory', 'memories')} to {result.folder} ({result.written:,} changed)"
-        )
-    else:
-        app.echo("There are no memories to export yet.")
+    app.echo(result.message)

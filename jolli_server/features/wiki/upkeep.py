@@ -35,6 +35,7 @@ class Compiled(Shape):
     """Pages with decisions that no model has read."""
     notice: str
     """Why some are unread, or what went wrong."""
+    message: str
 
 
 def read(ws: Workspace, job: Callable[[Shelf], T]) -> T:
@@ -53,7 +54,11 @@ def compile(ws: Workspace, *, rebuild: bool) -> Compiled:
         notice = f"{render.count(unread, 'page')} still to be read by the model. Run `jolli compile` again for more."
     folder = publish.folder(ws)
     notice = bank.state(ws).problem or notice if folder else notice
-    return Compiled(total, written, str(folder) if folder else None, edited, calls, unread, notice if total else "")
+    asked = f", {render.count(calls, 'model call')}" * bool(calls)
+    message = f"The wiki has {render.count(total, 'page')} ({written:,} written{asked})."
+    if not total:
+        notice, message = "", "There are no memories to make a wiki from yet."
+    return Compiled(total, written, str(folder) if folder else None, edited, calls, unread, notice, message)
 
 
 def after_capture(ws: Workspace) -> None:
