@@ -26,11 +26,13 @@ def scratch_dir(env: Env) -> Path:
 
 
 class Context:
-    def __init__(self, cwd: Path, env: Env, on_progress: Progress | None = None) -> None:
+    def __init__(
+        self, cwd: Path, env: Env, on_progress: Progress | None = None, cancelled: threading.Event | None = None
+    ) -> None:
         self.cwd = cwd
         self.env = env
         self.on_progress = on_progress
-        self.cancelled = threading.Event()
+        self.cancelled = cancelled or threading.Event()
 
     def progress(self, message: str, done: int | None = None, total: int | None = None) -> None:
         """Tell the caller how far the work is. Long work stops here when it has been cancelled."""

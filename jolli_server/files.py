@@ -27,6 +27,15 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
         temporary.unlink(missing_ok=True)
 
 
+def stamp(path: str | Path) -> tuple[int, int, int]:
+    """A file's inode, size and time of change, or zeros if it is missing."""
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0, 0, 0
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
 @contextmanager
 def locked(path: Path, timeout: float = -1) -> Iterator[bool]:
     """Hold an operating-system lock, which dies with its holder. Yields False if `timeout` seconds were not enough."""

@@ -41,6 +41,11 @@ A slow method sends `$/progress` (`begin`, `report`, `end`) with a `message`, an
 uses the `workDoneToken` in its params. Without one, the server asks for a token by `window/workDoneProgress/create`
 if the client declared `window.workDoneProgress`.
 
+## Changes
+
+Once a client has called a `jolli/` method on a folder, the server sends the notification `jolli/changed`, with that
+folder as `cwd`, whenever its refs, memories, queue, working memory, git index or the settings change.
+
 ## Cancellation
 
 After `$/cancelRequest` or `window/workDoneProgress/cancel`, the request is answered with -32800 at once. The work

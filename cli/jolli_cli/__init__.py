@@ -1,11 +1,67 @@
-"""The `jolli` command: parse, call a method, print."""
+"""The `jolli` command: parse, call a method, print. What the resident server can do is handed to it first."""
 
+import io
 import os
 import sys
 
+from jolli_server import attach
+
+_READERS = (
+    "view",
+    "status",
+    "recall",
+    "context",
+    "briefing",
+    "search",
+    "why",
+    "pending",
+    "queue-status",
+    "pr-description",
+)
+"""These ask nothing at the terminal and start no program that might."""
+_LOCAL = ("-h", "--help", "--output")
+_STREAMS = {("mcp",): "mcp", ("serve", "--stdio"): "lsp"}
+_STANDARD = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in range(3))
+
 
 def main() -> None:
+    cwd, env, args = os.getcwd(), dict(os.environ), sys.argv[1:]  # noqa: TID251
+    folder, words = _split(cwd, args)
+    kind = _STREAMS.get(words)
+    is_reader = bool(words) and words[0] in _READERS and not any(word.startswith(_LOCAL) for word in words)
+    private = attach.home_of(folder, env) if kind or is_reader else None
+    try:
+        if private and kind and (connection := attach.request(private, kind, folder, env)):
+            from jolli_cli.relay import Relay
+
+            os._exit(Relay(connection, kind, folder, env).run())
+        if private and is_reader:
+            call = (sys.stdout.encoding, *args)
+            connection = attach.request(private, "command", cwd, env, call, _STANDARD, start=False)
+            if connection and (code := attach.finish(connection)):
+                os._exit(int(code))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
     from jolli_cli.app import App
     from jolli_cli.root import run
 
-    sys.exit(run(App(os.getcwd(), dict(os.environ), sys.stdin, sys.stdout, sys.stderr), sys.argv[1:]))  # noqa: TID251
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    status = run(App(cwd, env, sys.stdin, sys.stdout, sys.stderr), args)
+    if private:
+        attach.launch(private, env)  # For next time.
+    sys.exit(status)
+
+
+def _split(cwd: str, args: list[str]) -> tuple[str, tuple[str, ...]]:
+    """The folder to act on, and the other arguments."""
+    words, rest = [], iter(args)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if name in ("--cwd", "--clientProcessId"):
+            value = value if equals else next(rest, "")
+            cwd = os.path.join(cwd, os.path.expanduser(value)) if name == "--cwd" else cwd
+        else:
+            words.append(word)
+    return cwd, tuple(words)

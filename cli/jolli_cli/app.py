@@ -1,6 +1,8 @@
 """What a command works with: the person's folder, environment and terminal."""
 
+import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,10 +31,11 @@ class App:
         """Where methods act: `--cwd`, if given. Paths on the command line still start at `cwd`."""
         self.env = env
         self.stdin, self.stdout, self.stderr = stdin, stdout, stderr
+        self.cancelled = threading.Event()
 
     def call(self, method: Method[P, R], params: P) -> R:
         with self._progress() as report:
-            return method(Context(self.folder, self.env, report), params)
+            return method(Context(self.folder, self.env, report, self.cancelled), params)
 
     def path(self, typed: str) -> Path:
         return Context(self.cwd, self.env).path(typed)
@@ -87,7 +90,8 @@ class App:
     def _console(self, stream: TextIO) -> "Console":
         from rich.console import Console
 
-        return Console(file=stream, _environ=self.env, emoji=False, markup=False, highlight=False)
+        width = os.get_terminal_size(stream.fileno()).columns or 80
+        return Console(file=stream, width=width, _environ=self.env, emoji=False, markup=False, highlight=False)
 
     @contextmanager
     def _progress(self) -> Iterator[Progress | None]:

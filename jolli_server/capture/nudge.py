@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+from jolli_server import attach
 from jolli_server.capture import scan, schedule
 from jolli_server.capture.queue import Queue
 from jolli_server.git.repo import user_env
@@ -53,7 +54,9 @@ def wait(ws: Workspace, timeout: float, *, stop_on_error: bool = False) -> bool:
 
 
 def start(ws: Workspace) -> None:
-    """A worker that outlives this request."""
+    """A worker that outlives this request: in the resident server, or else in a process of its own."""
+    if attach.tell("work", str(ws.repo.root), user_env(ws.env)) is not None:
+        return
     command, quiet = [sys.executable, "-E", "-P", "-m", "jolli_server"], subprocess.DEVNULL
     subprocess.Popen(
         command, cwd=ws.repo.root, env=user_env(ws.env), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

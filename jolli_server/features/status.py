@@ -3,7 +3,9 @@
 import contextlib
 import time
 
-from jolli_server import __version__
+import msgspec
+
+from jolli_server import __version__, attach, render
 from jolli_server.agents import agents
 from jolli_server.capture import catalog, model, scan
 from jolli_server.capture.catalog import Catalog
@@ -37,6 +39,12 @@ class ProviderInUse(Shape):
     model: str
 
 
+class Server(Shape):
+    pid: int
+    editors: int
+    agents: int
+
+
 class Source(Shape):
     source: str
     version: str
@@ -53,6 +61,8 @@ class RepositoryStatus(Shape, kw_only=True):
     queue: queue.QueueStatus
     summary_count: int
     sync: sync.SyncStatus
+    server: Server | None = None
+    """The resident server, if one is running."""
     provider: ProviderInUse | None = None
     """Who writes the next summary. Null for drafts, and for a provider that is not set up."""
     memory_bank: MemoryBank | None = None
@@ -115,6 +125,10 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         all_sources=[Source("jolli-server", __version__, str(scripts.PACKAGE.parent), scripts.can_launch(ws.env))],
         **detected,  # type: ignore[arg-type]
     )
+    if about := attach.tell("about", str(ws.repo.root), dict(ws.env), start=False):
+        found.server = server = msgspec.json.decode(about, type=Server)
+        attached = f"{render.count(server.editors, 'editor')} and {render.count(server.agents, 'agent')} attached"
+        found.checks.append(Check("Server", "ok", f"Process {server.pid}, with {attached}."))
     try:
         found.push_disabled = not ws.settings.sync_on_push
     except BadInput:

@@ -1,13 +1,16 @@
 """Where the branches and work trees are now, and how each HEAD got there."""
 
+import contextlib
 import hashlib
 import os
 import re
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from jolli_server.files import stamp
 from jolli_server.git.repo import Repo
 
 MEMORIES = "refs/jollimemory/summaries/v3"
@@ -56,8 +59,51 @@ class ReflogEntry(NamedTuple):
     message: str
 
 
+_SNAPSHOTS: dict[Path, tuple[str, tuple[Tips, str]]] = {}
+
+
 def snapshot(repo: Repo) -> tuple[Tips, str]:
-    """The code's tips, and the tip of the memories ("" before the first)."""
+    """The code's tips, and the tip of the memories ("" before the first). It is shared, so never change it."""
+    (now, is_sure), known = marker(repo), _SNAPSHOTS.get(repo.common_dir)
+    if known and known[0] == now:
+        return known[1]
+    taken = _take_snapshot(repo)
+    _SNAPSHOTS[repo.common_dir] = now if is_sure else "", taken
+    return taken
+
+
+def marker(repo: Repo) -> tuple[str, bool]:
+    """Changes whenever `snapshot` may, and runs no git: it renames a file into a ref's folder to move that ref.
+
+    The flag is false while the last change is so recent that another could follow within one tick of the clock.
+    """
+    common = str(repo.common_dir)
+    paths = [f"{common}/{name}" for name in ("HEAD", "packed-refs", "reftable/tables.list", "config", "worktrees")]
+    with contextlib.suppress(OSError), os.scandir(f"{common}/worktrees") as trees:
+        paths += [f"{tree.path}/{name}" for tree in trees for name in ("HEAD", "gitdir", "reftable/tables.list")]
+    folders = [f"{common}/refs"]
+    for folder in folders:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            folders += [entry.path for entry in entries if entry.is_dir()]
+    stamps = [stamp(path) for path in paths + folders]
+    newest = max(changed for _, _, changed in stamps)
+    tick = 30_000_000 if newest % 1_000_000_000 else 2_500_000_000
+    return hashlib.sha256(os.fsencode(f"{common} {stamps}")).hexdigest(), time.time_ns() > newest + tick
+
+
+def reflog(repo: Repo, count: int, ref: str = "HEAD") -> list[ReflogEntry]:
+    """The last moves of a ref, oldest first."""
+    options = "--walk-reflogs", "--no-notes", "--date=unix", "--format=%H %gd %gs", f"-n{count}"
+    output = repo.git("log", *options, ref, "--", check=False)
+    found = re.findall(r"^(\w+) \S+?@\{(\d+)\} ?(.*)$", output, re.MULTILINE)
+    return [ReflogEntry(commit, int(at), message) for commit, at, message in reversed(found)]
+
+
+def is_rebasing(repo: Repo) -> bool:
+    return (repo.git_dir / "rebase-merge").is_dir() or (repo.git_dir / "rebase-apply" / "rebasing").exists()
+
+
+def _take_snapshot(repo: Repo) -> tuple[Tips, str]:
     fields = "--format=%(refname) %(objectname) %(*objectname) %(symref)"
     listing = repo.git("for-each-ref", fields, "refs/heads", "refs/remotes", "refs/tags", MEMORIES)
     tips, memories, default = Tips({}, {}, [], _worktrees(repo), ""), "", {}
@@ -81,18 +127,6 @@ def snapshot(repo: Repo) -> tuple[Tips, str]:
     alone = next(iter(known)) if len(known) == 1 else ""
     tips.trunk = next((name for name in choices if name and name in known), alone)
     return tips, memories
-
-
-def reflog(repo: Repo, count: int, ref: str = "HEAD") -> list[ReflogEntry]:
-    """The last moves of a ref, oldest first."""
-    options = "--walk-reflogs", "--no-notes", "--date=unix", "--format=%H %gd %gs", f"-n{count}"
-    output = repo.git("log", *options, ref, "--", check=False)
-    found = re.findall(r"^(\w+) \S+?@\{(\d+)\} ?(.*)$", output, re.MULTILINE)
-    return [ReflogEntry(commit, int(time), message) for commit, time, message in reversed(found)]
-
-
-def is_rebasing(repo: Repo) -> bool:
-    return (repo.git_dir / "rebase-merge").is_dir() or (repo.git_dir / "rebase-apply" / "rebasing").exists()
 
 
 def _worktrees(repo: Repo) -> list[Worktree]:

@@ -5,8 +5,10 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
+from jolli_server import attach
 from jolli_server.context import Env
 from jolli_server.errors import GitError, NotARepository
+from jolli_server.files import stamp
 
 # A hook inherits these, and they would point our commands at its index, identity or overrides.
 _INHERITED = (
@@ -19,6 +21,9 @@ _NEUTRAL = (
 )
 _QUIET = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+_DISCOVERY = ("PATH", "HOME", "GIT_CEILING_DIRECTORIES")
+_FOUND: dict[tuple[object, ...], tuple[Path, ...]] = {}
+"""Asking git where a repository is costs more than most requests do."""
 
 
 def user_env(env: Env) -> dict[str, str]:
@@ -34,13 +39,23 @@ class Repo:
         self.root = folder
         if not folder.is_dir():
             raise NotARepository(f"{folder} is not a folder.", "Check the path.")
+        key = folder, _landmarks(folder), *map(self.env.get, _DISCOVERY)
+        if not (places := _FOUND.get(key)):
+            places = self._discover()
+            if len(_FOUND) > 200:
+                _FOUND.clear()
+            _FOUND[key] = places
+        self.root, self.git_dir, self.common_dir = places
+
+    def _discover(self) -> tuple[Path, ...]:
+        folder = self.root
         found = self.execute("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
         if found.returncode:
             reason = found.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
             if reason.startswith("not a git repository"):
                 raise NotARepository(f"{folder} is not in a git repository.", "Run this inside one, or pass --cwd.")
             raise NotARepository(f"Git cannot work in {folder}: {reason}")
-        self.root, self.git_dir, self.common_dir = map(Path, os.fsdecode(found.stdout).splitlines())
+        return tuple(map(Path, os.fsdecode(found.stdout).splitlines()))
 
     def __eq__(self, other: object) -> bool:
         """The same work tree, whoever asks: this lets answers about fixed hashes be cached."""
@@ -114,3 +129,12 @@ class Repo:
     @cached_property
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self.git("version").split()[2].split(".")[:2])
+
+
+def _landmarks(folder: Path) -> object:
+    """Differs once git might find another repository from here."""
+    try:
+        entry, common = attach.locate(str(folder)) or ("", "")
+        return entry, common, stamp(entry)[0], stamp(os.path.join(common, "config"))
+    except (OSError, ValueError):
+        return object()

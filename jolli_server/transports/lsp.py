@@ -24,6 +24,7 @@ from jolli_server.transports.lsp_documents import CAPABILITIES, Documents
 from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES, Reader, Writer, bodies
 from jolli_server.transports.lsp_params import converted
 from jolli_server.transports.lsp_progress import WorkDone
+from jolli_server.transports.lsp_watch import Watcher
 from jolli_server.transports.threads import in_thread
 
 # Seconds that running requests get to finish. Editors kill a server that takes two to shut down.
@@ -49,6 +50,7 @@ async def serve(reader: Reader, writer: Writer, cwd: Path, env: Env) -> int:
                 break
     if not connection.shut_down:
         await connection.finish(_GRACE_AT_SHUTDOWN if connection.exited else _GRACE_AT_END_OF_INPUT)
+    connection.watcher.stop()
     return int(connection.exited and not connection.shut_down)
 
 
@@ -89,6 +91,7 @@ class _Connection(JsonRPCProtocol):
         self.exited = self.shut_down = self.can_create_progress = False
         self.working: dict[asyncio.Future[Any], Context] = {}
         self.answering: dict[asyncio.Task[Any], WorkDone] = {}
+        self.watcher = Watcher(env, self.notify)
         self.fm.add_builtin_feature("initialize", self._initialize)
         for name, method in methods().items():
             self.fm.add_builtin_feature(name, partial(self._call, method))
@@ -185,6 +188,8 @@ class _Connection(JsonRPCProtocol):
             loop.call_soon_threadsafe(progress.report, message, done, total)
 
         ctx = Context(self.cwd, self.env, report)
+        if method.name.startswith("jolli/"):
+            self.watcher.add(ctx.path(params.cwd or "."))
         work = in_thread(partial(_outcome, method, ctx, params))
         self.working[work], self.answering[task] = ctx, progress
         work.add_done_callback(self.working.pop)

@@ -30,6 +30,7 @@ class Sandbox:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_EDITOR": "true",
             "JOLLI_DEBUG": "1",
+            "JOLLI_NO_DAEMON": os.environ.get("JOLLI_NO_DAEMON", ""),
         }
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"

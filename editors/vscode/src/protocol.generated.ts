@@ -1040,6 +1040,7 @@ export interface RepositoryStatus {
   queue: QueueStatus;
   summaryCount: integer;
   sync: SyncStatus;
+  server: Server | null;
   provider: ProviderInUse | null;
   memoryBank: MemoryBank | null;
   memoryBankSync: BankSyncResult | null;
@@ -1101,6 +1102,12 @@ export interface SearchParams {
   budget?: integer | null;
   allRepos?: boolean;
   cwd?: string | null;
+}
+
+export interface Server {
+  pid: integer;
+  editors: integer;
+  agents: integer;
 }
 
 export interface Setting {

@@ -1,5 +1,6 @@
 """Switching capture on and off in a repository, and taking Jolli off the machine."""
 
+from jolli_server import attach
 from jolli_server.capture import reconcile
 from jolli_server.context import Context
 from jolli_server.errors import JolliError
@@ -62,7 +63,10 @@ def enable(ws: Workspace) -> Enabled:
 
 def disable(ws: Workspace) -> Disabled:
     was_enabled = ws.private.enabled
+    server = attach.home_of(str(ws.repo.root), {})
     (ws.private.folder / "hook.sh").unlink(missing_ok=True)
+    if server and (connection := attach.request(server, "stop", "", {}, start=False)):
+        connection.close()
     git_hooks.remove(ws.repo)
     repositories.remove(ws.env, ws.repo)
     states = hosts.remove(ws, scripts.launcher_path(ws.env), last=not repositories.enabled(ws.env))

@@ -33,7 +33,6 @@ exec >/dev/null 2>&1
 [ -c /dev/stdin ] || {{ cat <&3 & }} 3<&0
 {{
   set -- "$python" -E -P -m "$@"
-  command -v nice && set -- nice "$@"
   command -v setsid && set -- setsid "$@"
   trap '' HUP
   exec "$@"

@@ -1,0 +1,164 @@
+"""Joins an editor's or agent's standard streams to the resident server, and to another if that one goes away."""
+
+import _socket
+import _thread
+import os
+import sys
+
+from jolli_server import attach
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_HANDSHAKE = ("initialize", "initialized", "notifications/initialized")
+_LOST = {"code": -32603, "message": "The jolli server stopped before it answered. Try again."}
+_LARGEST = 32 * 2**20
+
+
+class Relay:
+    """It keeps what a new server has to be told: the handshake and the open documents."""
+
+    def __init__(self, connection: _socket.socket, kind: str, cwd: str, env: attach.Env) -> None:
+        self.connection, self.kind, self.cwd, self.env = connection, kind, cwd, env
+        self.lock = _thread.allocate_lock()
+        self.unread = bytearray()
+        """What the client has sent, and nobody has looked at yet."""
+        self.state: dict[str, list[bytes]] = {}
+        self.unanswered: dict[object, str] = {}
+        self.handshakes: set[object] = set()
+        self.muted: set[object] = set()
+        """Replayed requests, whose answers the client has had."""
+        self.ended = False
+        self.child = 0
+
+    def run(self) -> int:
+        _thread.start_new_thread(self._upstream, ())
+        while (code := self._downstream()) is None:
+            if self.child:
+                return os.waitstatus_to_exitcode(os.waitpid(self.child, 0)[1])
+            with self.lock:
+                self._reconnect()
+        return code
+
+    def _upstream(self) -> None:
+        while not self.ended:
+            try:
+                chunk = os.read(0, 2**16)
+            except OSError:
+                chunk = b""
+            with self.lock:
+                self.ended = not chunk
+                self._send(chunk)
+                self.unread += chunk
+                self._take_note()
+
+    def _downstream(self) -> int | None:
+        """The exit code, or None if the server went away. Only whole messages are passed on."""
+        buffer = bytearray()
+        while True:
+            try:
+                chunk = self.connection.recv(2**18)
+            except OSError:
+                chunk = b""
+            if not chunk:
+                return int(buffer[1:] or 0) if buffer.startswith(attach.END) else None
+            buffer += chunk
+            while frame := self._cut(buffer):
+                if not self.muted:
+                    _write(frame)
+                with self.lock:
+                    message = _parsed(frame)
+                    key = None if "method" in message else repr(message.get("id"))
+                    self.unanswered.pop(key, None)
+                if key in self.muted:
+                    self.muted.remove(key)
+                elif self.muted:
+                    _write(frame)
+
+    def _take_note(self) -> None:
+        while frame := self._cut(self.unread):
+            message = _parsed(frame)
+            method, params = message.get("method"), message.get("params")
+            if isinstance(method, str) and "id" in message:
+                self.unanswered[repr(message["id"])] = self._encoded(message["id"])
+            if method in _HANDSHAKE:
+                self.state[method] = [frame]
+                self.handshakes |= {repr(message["id"])} if "id" in message else set()
+            elif isinstance(method, str) and method.startswith("textDocument/did") and isinstance(params, dict):
+                document = params.get("textDocument")
+                uri = str(isinstance(document, dict) and document.get("uri"))
+                history = self.state.pop(uri, []) if method != "textDocument/didOpen" else []
+                self.state[uri] = [*history, frame] if method != "textDocument/didClose" else []
+
+    def _reconnect(self) -> None:
+        self.connection.close()
+        for key in self.unanswered.keys() - self.handshakes:
+            _write(self.unanswered.pop(key).encode())
+        self.muted = self.handshakes - self.unanswered.keys()
+        private = attach.home_of(self.cwd, self.env)
+        self.connection = (private and attach.request(private, self.kind, self.cwd, self.env)) or self._own_server()
+        self._send(b"".join(frame for frames in self.state.values() for frame in frames) + self.unread)
+
+    def _own_server(self) -> _socket.socket:
+        ours, theirs = _socket.socketpair()
+        command = [
+            sys.executable,
+            "-E",
+            "-P",
+            "-m",
+            "jolli_cli",
+            *(["mcp"] if self.kind == "mcp" else ["serve", "--stdio"]),
+        ]
+        actions = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), descriptor) for descriptor in (0, 1)]
+        env = self.env | {"JOLLI_NO_DAEMON": "1"}
+        self.child = os.posix_spawn(sys.executable, [*command, "--cwd", self.cwd], env, file_actions=actions)
+        theirs.close()
+        return ours
+
+    def _send(self, data: bytes) -> None:
+        try:
+            self.connection.sendall(data)
+            if self.ended:
+                self.connection.shutdown(_socket.SHUT_WR)
+        except OSError:
+            pass  # The other thread finds that out too.
+
+    def _cut(self, buffer: bytearray) -> bytes:
+        """Take the first whole message off a buffer."""
+        end = buffer.find(b"\n") + 1
+        if self.kind == "lsp":
+            head, blank, _ = bytes(buffer[:4096]).partition(b"\r\n\r\n")
+            length = head.lower().rpartition(b"content-length:")[2].partition(b"\r")[0].strip()
+            end = len(head) + 4 + (int(length) if length.isdigit() else 0) if blank else 4096
+        if max(end, len(buffer)) > _LARGEST and buffer is self.unread:
+            end = len(buffer)  # The server refuses it.
+        frame = bytes(buffer[:end]) if end <= len(buffer) else b""
+        del buffer[: len(frame)]
+        return frame
+
+    def _encoded(self, key: object) -> str:
+        """The answer to give if the server never does."""
+        import json
+
+        body = json.dumps({"jsonrpc": "2.0", "id": key, "error": _LOST})
+        return f"Content-Length: {len(body)}\r\n\r\n{body}" if self.kind == "lsp" else f"{body}\n"
+
+
+def _parsed(frame: bytes) -> "dict[str, Any]":
+    import json
+
+    try:
+        message = json.loads(frame[frame.find(b"{") :])
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _write(data: bytes) -> None:
+    view = memoryview(data)
+    try:
+        while view:
+            view = view[os.write(1, view) :]
+    except OSError:
+        os._exit(0)  # The client has gone.
