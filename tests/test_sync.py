@@ -319,7 +319,7 @@ def test_sync_on_push_follows_the_push_once_the_user_has_agreed(sandbox, a, b, h
     a.enable()
     push("Off by default")
     assert status(a.workspace()).state == "never"
-    sandbox.configure(syncOnPush=True)
+    a.jolli("configure", "--set", "syncOnPush=true")
     push("Not agreed to yet")
     eventually(lambda: status(a.workspace()).state == "unconfirmed")
     assert host.git("for-each-ref", TEAM) == ""

@@ -9,6 +9,7 @@ from jolli_server import attach
 from jolli_server.capture import shelf, worker
 from jolli_server.context import Context
 from jolli_server.errors import Cancelled, NotARepository
+from jolli_server.features.install import git_hooks
 from jolli_server.features.search import repository as search
 from jolli_server.features.wiki import upkeep as wiki
 from jolli_server.git.repo import user_env
@@ -16,7 +17,13 @@ from jolli_server.store import bank, repositories
 from jolli_server.store.log import log
 from jolli_server.store.workspace import Workspace
 
-STEPS: list[Callable[[Workspace], object]] = [shelf.tidy, bank.mirror, wiki.after_capture, search.catch_up]
+STEPS: list[Callable[[Workspace], object]] = [
+    shelf.tidy,
+    bank.mirror,
+    wiki.after_capture,
+    search.catch_up,
+    git_hooks.follow_settings,
+]
 """Each is quick when nothing has changed."""
 
 

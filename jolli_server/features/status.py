@@ -68,7 +68,8 @@ class RepositoryStatus(Shape, kw_only=True):
     memory_bank: MemoryBank | None = None
     memory_bank_sync: bank_sync.BankSyncResult | None = None
     git_hook_installed: bool
-    pre_push_hook_installed: bool
+    pre_push_hook_installed: bool = False
+    """It is in place, and `syncOnPush` is on."""
     claude_hook_installed: bool = False
     gemini_hook_installed: bool = False
     worktree_hooks_installed: bool = False
@@ -118,7 +119,6 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         sync=sync.status(ws),
         summary_count=ws.index.count(),
         git_hook_installed=enabled and not hooks.missing,
-        pre_push_hook_installed=enabled and "pre-push" not in hooks.missing,
         enabled_worktrees=len(ws.index.tips.worktrees) * enabled,
         global_config_dir=str(config_dir(ws.env)),
         worktree_state_path=str(ws.private.folder),
@@ -131,6 +131,7 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         found.checks.append(Check("Server", "ok", f"Process {server.pid}, with {attached}."))
     try:
         found.push_disabled = not ws.settings.sync_on_push
+        found.pre_push_hook_installed = enabled and not found.push_disabled and "pre-push" not in hooks.missing
     except BadInput:
         return found  # The provider's check has named the fault, and all that follows depends on the settings.
     with contextlib.suppress(JolliError):

@@ -1,9 +1,14 @@
+import contextlib
 from typing import Any
 
 from msgspec import field
 
+from jolli_server.context import Context
+from jolli_server.errors import JolliError
 from jolli_server.features.configure import Configuration, change, show
+from jolli_server.features.install import git_hooks
 from jolli_server.methods.registry import Params, method
+from jolli_server.store import repositories
 from jolli_server.store.workspace import Workspace
 
 
@@ -22,4 +27,7 @@ def configure(workspace: Workspace, params: ConfigureParams) -> Configuration:
     """
     if params.set or params.remove:
         change(workspace.ctx, params.set, params.remove)
+    for root in repositories.enabled(workspace.env) if "syncOnPush" in params.set else ():
+        with contextlib.suppress(JolliError):  # `jolli status` there says what is wrong.
+            git_hooks.follow_settings(Workspace(Context(root, workspace.env)))
     return show(workspace.env)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -207,3 +208,15 @@ def test_the_original_is_switched_off(repo, hooked):
     install.disable(repo.workspace())
     assert [path.name for path in hooks.iterdir() if path.suffix != ".sample"] == ["pre-push"]
     assert (hooks / "pre-push").read_text() == "#!/bin/sh\necho before\necho after\n"
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs", path="/usr/bin"), reason="needs Git LFS")
+def test_git_lfs_taken_up_after_enable_still_uploads_its_files(sandbox, repo):
+    sandbox.run("git", "lfs", "install", "--skip-repo")
+    sandbox.run("git", "init", "-q", "--bare", "host.git")
+    repo.enable().git("remote", "add", "origin", (sandbox.folder / "host.git").as_uri())
+    repo.git("lfs", "track", "*.bin")
+    repo.write({"big.bin": b"\0large"})
+    repo.commit("Add a large file")
+    repo.git("push", "-q", "origin", "main")
+    assert [p.read_bytes() for p in (sandbox.folder / "host.git/lfs/objects").glob("*/*/*")] == [b"\0large"]

@@ -5,11 +5,14 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from jolli_server import settings
+from jolli_server.errors import BadInput
 from jolli_server.features.hosts import work_trees
 from jolli_server.features.install import chain, scripts
 from jolli_server.git import exclude
 from jolli_server.git.repo import Repo
 from jolli_server.records import Shape
+from jolli_server.store.workspace import Workspace
 
 OTHER_NUDGES = "Commits are captured when an agent's turn ends, an editor looks or a jolli command runs."
 _CONFIG_HOOKS = (2, 54)
@@ -38,12 +41,19 @@ def install(repo: Repo) -> GitHooks:
     _unconfigure(repo)
     for tree in work_trees(repo):
         hooks = folder(tree)
-        for path in (hooks / event for event in scripts.EVENTS):
+        for path in (hooks / event for event in _wanted(repo)):
             if not chain.is_chained(path) and not obstacle(tree, path):
                 if not hooks.is_relative_to(tree.common_dir):
                     exclude.add(tree, [p.relative_to(tree.root).as_posix() for p in (path, chain.aside(hooks))])
                 chain.add(path)
     return inspect(repo)
+
+
+def follow_settings(ws: Workspace) -> None:
+    """Add the hook that `syncOnPush` needs, once it is on."""
+    if ws.private.enabled and ws.settings.sync_on_push and "pre-push" in inspect(ws.repo).missing:
+        with ws.private.lock("install"):
+            install(ws.repo)
 
 
 def remove(repo: Repo) -> None:
@@ -53,7 +63,7 @@ def remove(repo: Repo) -> None:
 
 def inspect(repo: Repo) -> GitHooks:
     hooks = folder(repo)
-    missing = [event for event in scripts.EVENTS if not chain.is_chained(hooks / event)]
+    missing = [event for event in _wanted(repo) if not chain.is_chained(hooks / event)]
     if repo.version >= _CONFIG_HOOKS and missing:
         return GitHooks("config", str(repo.common_dir / "config"), _unconfigured(repo))
     reasons = {event: reason for event in missing if (reason := obstacle(repo, hooks / event))}
@@ -98,6 +108,15 @@ def obstacle(repo: Repo, path: Path) -> str:
     if not os.access(next(place for place in (hooks, *hooks.parents) if place.exists()), os.W_OK):
         return f"The hooks folder {hooks} cannot be written."
     return ""
+
+
+def _wanted(repo: Repo) -> list[str]:
+    """Git LFS gives up if it finds a `pre-push` file, and large files are then silently left out of every push."""
+    try:
+        is_used = settings.load(repo.env).sync_on_push
+    except BadInput:
+        is_used = False
+    return [event for event in scripts.EVENTS if event != "pre-push" or is_used]
 
 
 def _unconfigured(repo: Repo) -> list[str]:
