@@ -308,7 +308,7 @@ def test_a_fresh_clone_has_the_teams_memories_after_enable(sandbox, a, b, host):
 def test_sync_on_push_follows_the_push_once_the_user_has_agreed(sandbox, a, b, host):
     def is_idle():
         with contextlib.suppress(psutil.Error):
-            return not any("on_push" in str(process.cmdline()) for process in sandbox.processes())
+            return not any("sync.on_push" in str(process.cmdline()) for process in sandbox.processes())
 
     def push(title):
         commit = work(a, title, push=False, author="person")
