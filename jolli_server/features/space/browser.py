@@ -37,6 +37,7 @@ def begin(ctx: Context, url: str) -> tuple[str, str]:
         "state": attempt.state,
         "client": "cli",
         "client_version": __version__,
+        "install_id": secrets.token_hex(16),  # New each time, so it tracks nothing.
         "generate_api_key": "true",
         "device_name": socket.gethostname(),
     }

@@ -78,9 +78,9 @@ def measure(sandbox, address):
     team, run = rig.Team(Server(Database(address), server.url)), new_id()
     admin = team.member(f"admin{run}", admin=True)
     print(f"{total(team):,} memories, {team.server.database.engine.dialect.name}")
+    pushes(team, admin, psutil.Process(server.process.pid))
     searches(team, "who sees everything", admin)
     searches(team, "who sees 1%", team.member(f"member{run}", s9=1))
-    pushes(team, admin, psutil.Process(server.process.pid))
 
 
 def searches(team, who, member):
@@ -103,7 +103,7 @@ def searches(team, who, member):
         times[kind].append((time.perf_counter() - started) * 1000)
         hits = [int(id) for id in re.findall(r'href="/memories/(\d+)"', page)]
         assert hits and set(hits) <= set(ids), kind
-        assert row.id in hits or kind not in ("a commit hash", "a title") or len(hits) == 25, kind
+        assert row.id in hits or not kind.startswith(("a commit", "a title")) or len(hits) == 25, kind
     print(f"Search, for a member {who} (median / 95th percentile; target: under 100 ms)")
     for kind, each in (times | {"all": [*itertools.chain(*times.values())]}).items():
         print(f"  {kind:26}{statistics.median(each):6.1f} /{statistics.quantiles(each, n=20)[-1]:6.1f} ms")

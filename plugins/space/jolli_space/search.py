@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from jolli_server.features.search import words
 from jolli_server.features.space.wire import Document
 
-_CANDIDATES = 300
+_CANDIDATES = 100
 """For each word, when no document has them all."""
 _MOST_WORDS = 12
 
@@ -52,10 +52,12 @@ def find(db: sa.Connection, within: Collection[int], query: str, most: int) -> F
         ids = list(dict.fromkeys(ids + _newest(db, within, terms, most)))[:most]
     if ids or len(terms) == 1:
         return Found(ids, weights, True)
+    having = {term: ids for term in terms if (ids := _newest(db, within, [term], _CANDIDATES))}
+    if 1 < len(having) < len(terms) and (ids := _newest(db, within, list(having), most)):
+        return Found(ids, weights, False)
     scores: Counter[int] = Counter()
-    for term in terms:
-        having = _newest(db, within, [term], _CANDIDATES)
-        scores.update(dict.fromkeys(having, round(100 * math.log(1 + _CANDIDATES / (len(having) or 1)))))
+    for ids in having.values():
+        scores.update(dict.fromkeys(ids, round(100 * math.log(1 + _CANDIDATES / len(ids)))))
     return Found(sorted(scores, key=lambda id: (-scores[id], -id))[:most], weights, False)
 
 

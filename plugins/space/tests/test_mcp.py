@@ -117,6 +117,9 @@ def test_oauth_codes_and_tokens_work_once_and_only_here(team, author):
     assert access not in team.dump()
     author.web.post(re.search(r"/keys/\d+/revoke", author.web.get("/keys").text)[0])
     assert (status(team, access), status(team, first["access_token"]), status(team, author.key)) == (401, 401, 200)
+    last = token(**grant | answer("1"))
+    assert http.post("/revoke", data=client | {"token": last["refresh_token"]}).status_code == 200
+    assert status(team, last["access_token"]) == 401
 
 
 def test_an_admin_can_turn_it_off(team, admin):

@@ -55,7 +55,8 @@ def test_search_across_repositories(author, shop):
     assert found(author, "gate.py") == found(author, "c++") == found(author, "till") == [body]
     assert found(author, "cafe") == found(author, "缓存") == found(author, "привет") == [other]
     assert found(author, COMMIT[:7]) == found(author, COMMIT) == [heading]
-    assert found(author, "rate buckets unheard") == [heading, body]
+    assert found(author, "rate buckets unheard") == [heading]
+    assert found(author, "rate buckets cafe") == [heading, other, body]
     assert "<mark>limiting</mark>" in author.web.get("/search?q=limits").text
 
 

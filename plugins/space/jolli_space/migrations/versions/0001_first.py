@@ -14,8 +14,10 @@ SEARCH = {
         "CREATE TRIGGER unindex AFTER DELETE ON documents BEGIN DELETE FROM search WHERE rowid = old.id; END",
     ],
     "postgresql": [
+        # Terms stay in their row, and have fine statistics, so that the planner knows when to use their index.
         "CREATE TABLE search (id bigint PRIMARY KEY REFERENCES documents ON DELETE CASCADE,"
-        " space_id bigint NOT NULL, terms tsvector NOT NULL)",
+        " space_id bigint NOT NULL, terms tsvector NOT NULL) WITH (toast_tuple_target = 8160)",
+        "ALTER TABLE search ALTER terms SET STATISTICS 1000",
         "CREATE INDEX search_space ON search (space_id, id)",
         "CREATE INDEX search_terms ON search USING gin (terms) WITH (gin_pending_list_limit = 1024)",
     ],
