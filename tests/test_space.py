@@ -246,6 +246,30 @@ def test_auto_uses_the_proxy_only_where_the_key_offers_one():
         llm.provider(settings.Settings(ai_provider="jolli"), {})
 
 
+async def test_an_editor_signs_in_and_shares(repo, server):
+    from lsprotocol import types
+    from pytest_lsp import ClientServerConfig
+
+    remember(repo)
+    editor = await ClientServerConfig([JOLLI, "serve", "--stdio"], server_env=repo.sandbox.env).start()
+    await editor.initialize_session(types.InitializeParams(types.ClientCapabilities()))
+
+    def ask(method, **params):
+        return editor.protocol.send_request_async(f"jolli/{method}", params | {"cwd": str(repo.root)})
+
+    assert (await ask("pushState", commit="HEAD")).action == "sign-in"
+    begun = await ask("signIn", url=server.url)
+    waiting = ask("awaitSignIn", id=begun.id)
+    assert not (await ask("authStatus")).signedIn
+    come_back(begun.url, code="good")
+    assert (await waiting).signedIn
+    choice = (await ask("push", commit="HEAD")).spaces[0].slug
+    assert (await ask("push", commit="HEAD", space=choice)).type == "pushed"
+    assert (await ask("pushState", commit="HEAD")).action == "update"
+    await editor.shutdown_session()
+    await editor.stop()
+
+
 async def test_an_agent_lists_binds_and_pushes(repo, server):
     from mcp import Client, StdioServerParameters
 

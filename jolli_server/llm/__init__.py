@@ -28,9 +28,3 @@ def provider(settings: Settings, env: Env) -> Provider | None:
             from jolli_server.llm.openai import ChatCompletions
 
             return ChatCompletions(settings, env)
-        case other:
-            raise ModelError(
-                f"Provider `{other}` is not available.",
-                "Choose another with `jolli configure --set aiProvider=...`.",
-                retry=False,
-            )

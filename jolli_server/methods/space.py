@@ -1,3 +1,4 @@
+from jolli_server.capture import nudge
 from jolli_server.errors import BadInput
 from jolli_server.features import memories
 from jolli_server.features.space import account, binding, client, push
@@ -5,6 +6,8 @@ from jolli_server.features.space.wire import Spaces
 from jolli_server.methods.registry import Params, method
 from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
+
+_CAPTURE_WAIT = 60
 
 
 class SignInParams(Params):
@@ -108,10 +111,12 @@ def push_memories(workspace: Workspace, params: PushParams) -> push.Pushed:
     """Publish memories, with their plans and notes, to the repository's Space. A second push updates the first.
 
     Conversation and diff are never sent. With no `commit` it pushes the current branch; on the trunk, only HEAD.
+    It first waits up to a minute for memories that are being written.
     """
     if params.commit and params.base_branch:
         raise BadInput("A commit and a base branch were both given.", "Choose one.")
     server = client.signed_in(workspace)
+    nudge.wait(workspace, _CAPTURE_WAIT, stop_on_error=True)
     if params.commit:
         return push.push(workspace, server, [memories.find(workspace, params.commit)], params.space)
     return push.push(workspace, server, push.of_branch(workspace, params.base_branch), params.space)

@@ -1,7 +1,9 @@
 """The server as a process: starting, backing up, and replicas."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -61,6 +63,36 @@ def test_the_migrations_give_the_schema_and_a_newer_one_is_left_alone(address):
         db.exec_driver_sql("UPDATE alembic_version SET version_num = 'later'")
     with pytest.raises(JolliError, match="newer"):
         Database(address)
+
+
+def test_a_commit_is_summarised_through_the_proxy_and_pushed_at_once(sandbox, address, model):
+    env = {"JOLLI_SPACE_MODEL_KEY": "sk-ant-made-up", "JOLLI_SPACE_MODEL_URL": model.url}
+    server = rig.Process(sandbox, "--database", address, env=env).ready()
+    web, repo = rig.Member(server.url).web, sandbox.repo()
+    web.post(server.link, data=ACCOUNT)
+    web.post("/spaces", data={"name": "Shop"})
+    key = re.search(r"sk-jol-[\w.-]{40,}", web.post("/keys", data={"label": "Laptop"}).text)[0]
+    assert "Its model writes your summaries" in repo.jolli("auth", "login", "--with-key", stdin=key).stdout
+    repo.enable().commit("Cache prices", {"cache.py": "PAYLOAD = {}\n"})
+    [pushed] = repo.json("push", "--space", "shop", "--format", "json")["memories"]
+    assert "Written by a model" in web.get(pushed["url"]).text and "PAYLOAD" in model.prompts[0]
+    assert "PAYLOAD" not in rig.Team(Server(Database(address), server.url)).dump() + server.log.read_text()
+
+    repo.git("commit", "--amend", "-qm", "Cache the prices")
+    assert repo.json("push", "--format", "json")["memories"][0]["url"] == pushed["url"]
+    assert "Cache the prices" in web.get(pushed["url"]).text
+
+
+def test_postgres_is_backed_up_as_the_manual_says(sandbox, new_postgres):
+    programs, old, new = Path(rig.INITDB).resolve().parent, new_postgres(), new_postgres()
+    with rig.serving(old) as team:
+        shop, member = team.space("Shop"), team.member("member", shop=2)
+        member.bind(shop)
+        id = member.pushed("walrus")
+        sandbox.run(programs / "pg_dump", "-Fc", "-f", "dump", old)
+    sandbox.run(programs / "pg_restore", "--no-owner", "-d", new, "dump")
+    with Database(new).transaction() as db:
+        assert search.find(db, [shop], "walrus", 5).ids == [id]
 
 
 def test_two_replicas_one_killed_during_pushes(sandbox, address):
