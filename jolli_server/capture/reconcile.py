@@ -39,17 +39,20 @@ def reconcile(ws: Workspace) -> int:
     ws.index.refresh()
     tips, scan = ws.index.tips, ws.private.load(FILE, Scan) or _restart(ws)
     trees = _open_trees(ws, tips)
-    busy = {root for root, tree in trees.items() if refs.is_rebasing(tree)}
+    made = {root: _settled_moves(ws, tree, scan.cursors.get(root, scan.since)) for root, tree in trees.items()}
+    busy = {root for root, found in made.items() if found is None}
     names = notes.names(ws)
     noted = [note for note in notes.read(ws) if note.root not in busy]
     local = {*tips.branches.values(), *(tree.head for tree in tips.worktrees if tree.head and tree.branch)}
     local |= {head for root in trees.keys() - busy if (head := _detached_head(ws, tips, root, trees[root]))}
+    if busy:  # Its branch moves a moment before a rebase ends.
+        local = scan.local
     reached = commits.between(ws.repo, local, scan.local, "--topo-order", "--reverse")
 
     jobs: dict[str, Job] = {}
     rewrites: _Rewrites = defaultdict(dict)
     for root in trees.keys() - busy:
-        _from_reflog(trees[root], scan.cursors.get(root, scan.since), jobs, rewrites)
+        _from_reflog(root, made[root] or [], jobs, rewrites)
         scan.cursors[root] = max(scan.since, started - 5)
     _from_notes(noted, jobs, rewrites)
     queue = Queue(ws.private)
@@ -96,13 +99,27 @@ def _detached_head(ws: Workspace, tips: Tips, root: str, tree: Repo) -> str:
     return head if head in tips.branches.values() or head == tree.resolve("HEAD") else ""
 
 
-def _from_reflog(tree: Repo, since: int, jobs: dict[str, Job], rewrites: _Rewrites) -> None:
-    for move in moves.since(tree, since):
+def _settled_moves(ws: Workspace, tree: Repo, since: int) -> list[moves.Move] | None:
+    """None during a rebase, which may begin while the reflog is being read."""
+
+    def is_rebasing() -> bool:
+        if not refs.is_rebasing(tree):
+            return False
+        # Git keeps a rebase's folder while it runs the hooks that say that it has ended.
+        ended = {note.head for note in notes.read(ws) if note.root == str(tree.root) and note.argument == "rebase"}
+        return not (tree.branch() and tree.resolve("HEAD") in ended)
+
+    found = None if is_rebasing() else moves.since(tree, since)
+    return None if found is None or is_rebasing() else found
+
+
+def _from_reflog(root: str, made: list[moves.Move], jobs: dict[str, Job], rewrites: _Rewrites) -> None:
+    for move in made:
         if move.action == "amend" and move.previous != move.commit:
             rewrites[move.commit][move.previous] = "amend"
         if move.commit not in jobs and not move.passing:
             jobs[move.commit] = Job(
-                move.commit, move.time + 1, root=str(tree.root), branch=move.branch, action=move.action, left=move.left
+                move.commit, move.time + 1, root=root, branch=move.branch, action=move.action, left=move.left
             )
 
 

@@ -36,6 +36,17 @@ def test_a_hook_alone_stores_the_memory_even_with_a_bare_path(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
+def test_a_rebase_is_captured_though_the_users_own_hook_keeps_git_busy(repo):
+    repo.git("checkout", "-qb", "side")
+    old = repo.memory(repo.commit("Add a", {"a.py": code("a")}))["commitHash"]
+    with open(hook := repo.root / ".git/hooks/post-rewrite", "a") as file:
+        file.write("#!/bin/sh\nsleep 1\n")
+    hook.chmod(0o755)
+    repo.git("rebase", "-qf", "main", env={"GIT_COMMITTER_NAME": "Other"})
+    stored = eventually(lambda: repo.workspace().index.get(repo.git("rev-parse", "HEAD")))
+    assert [(link.commit, link.inferred) for link in stored.memory.derived_from] == [(old, False)]
+
+
 def test_commits_from_before_enable_are_left_alone(repo):
     assert repo.wait()["drained"] and repo.json("view", "--format", "json") == []
 
@@ -107,6 +118,7 @@ def test_the_users_git_settings_change_nothing(repo):
 
 
 def test_a_burst_in_two_work_trees_at_once(sandbox, model, repo):
+    sandbox.configure(wikiRebuild="manual")
     repo.git("worktree", "add", "-q", "-b", "side", "../side")
     trees = [repo, Repository(sandbox, sandbox.folder / "side")]
 

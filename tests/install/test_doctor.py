@@ -126,6 +126,7 @@ def test_bad_settings_and_a_disabled_repository_are_failures_that_fix_leaves_alo
 def test_clean_removes_only_leftovers_and_only_when_told_to(repo):
     commit = repo.commit("Work", {"a.py": "1"})
     settle(repo)
+    repo.sandbox.kill()  # The worker writes caches for a moment longer.
     private = repo.workspace().private
     Queue(private).add(Job(commit, 0, stage="parked"))
     for name in ("sessions/old.json", "turns/ab/.1-2.tmp", "turns/ab/cd.json", "notes/1-post-commit", "debug.old"):
