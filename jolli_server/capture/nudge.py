@@ -50,7 +50,7 @@ def wait(ws: Workspace, timeout: float, *, stop_on_error: bool = False) -> bool:
         ws.ctx.sleep(0.02)
         is_behind = is_behind and _is_behind(ws)
     ws.index.refresh()
-    return not is_behind and not any(job.active for job in queue.jobs())
+    return not is_behind and not schedule.active(ws)
 
 
 def start(ws: Workspace) -> None:

@@ -11,9 +11,11 @@ from jolli_server.store.workspace import Workspace
 HOLD = 45
 """How many seconds the model waits for the closing reply of the turn that made the commit."""
 _LONGEST_PAUSE = 6 * 3600
+_KEY_MEMORY = 7 * 86_400
 
-Signal = Literal["retry", "hurry"]
-"""`retry` makes failed jobs due. `hurry` makes all due, even those that a person has to mend, and ends any hold."""
+Signal = Literal["retry", "hurry", "keyed"]
+"""`retry` makes failed jobs due. `hurry` makes all due, even those that a person has to mend, and ends any hold.
+`keyed` says that a worker had its key from the environment."""
 
 
 def signal(ws: Workspace, name: Signal) -> None:
@@ -28,6 +30,8 @@ def times(ws: Workspace) -> list[tuple[float, Job]]:
     """The jobs that time alone will bring on, each with its time. After `disable` they wait for `enable`."""
     if not ws.private.enabled or not (jobs := [job for job in Queue(ws.private).jobs() if job.stage != "parked"]):
         return []
+    if awaits_key(ws):
+        jobs = [job for job in jobs if job.stage != "model"]
     retry, hurry = signalled(ws, "retry"), signalled(ws, "hurry")
     provider = identity(ws) if any(job.stuck is not None for job in jobs) else None
 
@@ -37,6 +41,18 @@ def times(ws: Workspace) -> list[tuple[float, Job]]:
         return None if job.stuck is not None else 0 if job.error and job.tried < retry else job.due
 
     return [(at, job) for job in jobs if (at := when(job)) is not None]
+
+
+def active(ws: Workspace) -> list[Job]:
+    """The jobs that this caller may expect to be done."""
+    jobs = [job for job in Queue(ws.private).jobs() if job.active]
+    return [job for job in jobs if job.stage == "draft"] if jobs and awaits_key(ws) else jobs
+
+
+def awaits_key(ws: Workspace) -> bool:
+    """An editor or a git GUI often lacks the key that the user's shell has. Summaries then wait for the shell."""
+    is_recent = signalled(ws, "keyed") > time.time() - _KEY_MEMORY
+    return is_recent and not identity(ws) and ws.settings.ai_provider == "auto"
 
 
 def due(ws: Workspace, *stages: str) -> list[Job]:

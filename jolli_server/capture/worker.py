@@ -20,9 +20,11 @@ _PARKED = 90 * 86_400
 def run(ctx: Context, after: After) -> None:
     """Returns when nothing is left that time alone will bring on. `after` follows each batch of memories."""
     ws = Workspace(ctx)
+    if ws.env.get("ANTHROPIC_API_KEY"):
+        schedule.signal(ws, "keyed")
     _round(ws, after)
     while schedule.next_time(ws) is not None:
-        with ws.private.lock("timer", 0) as is_ours:
+        with ws.private.lock(_post(ws, "timer"), 0) as is_ours:
             if not is_ours:
                 return
             while (at := schedule.next_time(ws)) is not None:
@@ -39,7 +41,7 @@ def drafts(ws: Workspace) -> None:
 
 def _round(ws: Workspace, after: After) -> None:
     with ExitStack() as held:
-        with ws.private.lock("next", 0) as is_next:  # One waiting to look is as good as many.
+        with ws.private.lock(_post(ws, "next"), 0) as is_next:  # One waiting to look is as good as many.
             if not is_next:
                 return
             held.enter_context(ws.private.lock("capture"))
@@ -50,6 +52,11 @@ def _round(ws: Workspace, after: After) -> None:
                 break
             _finish_all(ws)
     after(ws)
+
+
+def _post(ws: Workspace, name: str) -> str:
+    """A worker that lacks the key cannot stand in for one that has it."""
+    return f"{name}-keyless" if schedule.awaits_key(ws) else name
 
 
 def _draft_all(ws: Workspace) -> None:

@@ -5,9 +5,8 @@ from typing import Literal
 
 from jolli_server import render
 from jolli_server.agents import agents
-from jolli_server.capture import model
+from jolli_server.capture import model, schedule
 from jolli_server.capture.catalog import Catalog
-from jolli_server.capture.queue import Queue
 from jolli_server.errors import JolliError
 from jolli_server.features.hosts import HostState
 from jolli_server.features.install import scripts
@@ -54,13 +53,16 @@ def provider(ws: Workspace) -> Check:
         return failed("Summaries", error)
     if found:
         return Check("Summaries", "ok", f"By {found.model} ({found.source})")
+    if schedule.awaits_key(ws):
+        detail = "ANTHROPIC_API_KEY is not set here, so summaries wait for a commit or command that has it."
+        return Check("Summaries", "warning", detail, "Store the key with `jolli configure --set apiKey=...`.")
     hint = "To add one, run `jolli enable` at a terminal." if ws.settings.ai_provider == "auto" else ""
     return Check("Summaries", "ok", "Drafts, made without a model.", hint)
 
 
 def queue(ws: Workspace) -> list[Check]:
     """One line for each reason to wait."""
-    jobs = [job for job in Queue(ws.private).jobs() if job.active]
+    jobs = schedule.active(ws)
     checks, first = [], {job.error: job for job in reversed(jobs)}
     for error, number in list(Counter(job.error for job in jobs).items())[:5]:
         job, many = first[error], render.count(number, "memory", "memories")

@@ -2,8 +2,7 @@
 
 import time
 
-from jolli_server.capture import nudge
-from jolli_server.capture.queue import Queue
+from jolli_server.capture import nudge, schedule
 from jolli_server.records import Shape, timestamp
 from jolli_server.store.workspace import Workspace
 
@@ -33,7 +32,7 @@ class QueueStatus(Shape, tag_field="type", tag="status"):
 def status(ws: Workspace, wait: float = 0) -> QueueStatus:
     started = time.monotonic()
     is_done = nudge.wait(ws, wait) if wait else True
-    jobs = [job for job in Queue(ws.private).jobs() if job.active]
+    jobs = schedule.active(ws)
     is_busy = bool(jobs) and nudge.is_busy(ws)
     return QueueStatus(
         active=len(jobs),

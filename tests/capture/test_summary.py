@@ -130,6 +130,15 @@ def test_a_wrong_key_waits_for_a_new_one(sandbox, model, repo):
     assert len(model.requests) == 2
 
 
+def test_a_commit_from_a_program_without_the_key_is_summarised_once_the_shell_is_back(model, repo):
+    keyless = {"env": {"ANTHROPIC_API_KEY": ""}}
+    repo.memory(repo.commit("From the shell", {"a": "a"}))
+    repo.commit("From an editor", {"b": "b"}, **keyless)
+    assert repo.json("queue-status", "--wait", "--format", "json", **keyless)["drained"]
+    assert "ANTHROPIC_API_KEY is not set here" in repo.jolli("status", **keyless).stdout
+    assert (repo.memory()["writtenBy"], len(model.requests)) == ("model", 2)
+
+
 def test_an_outage_does_not_try_every_job(sandbox, model):
     model.outage, model.retry_after = 529, 3000
     repo = sandbox.repo("old")
