@@ -59,7 +59,7 @@ def merge(*groups: Iterable[Conversation]) -> list[Conversation]:
             if at == len(held):
                 held.append(turn)
             else:
-                fuller = max(held[at], turn, key=lambda each: each.messages)
+                fuller = max(turn, held[at], key=lambda each: each.messages)
                 held[at] = msgspec.structs.replace(fuller, files=list(dict.fromkeys(held[at].files + turn.files)))
     return [conversation for conversation in sessions.values() if conversation.turns]
 

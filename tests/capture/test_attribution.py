@@ -98,6 +98,15 @@ def test_the_model_waits_for_the_closing_reply_and_is_asked_once(model, repo):
     assert ["The closing words." in prompt for prompt in model.prompts] == [True]
 
 
+def test_every_saved_turn_belongs_to_a_revision_so_that_forget_finds_it(repo):
+    chat = Chat(repo).ask("Write and commit").write("a.py", code("a"))
+    chat.shell("git add -A && git commit -m Add && jolli queue-status --wait").say("The closing words.")
+    eventually(lambda: "The closing words." in said(repo))
+    assert "1 file changed" in said(repo)
+    repo.jolli("forget", "HEAD", "--yes")
+    assert list((repo.root / ".git/jolli/turns").glob("*/*")) == []
+
+
 def test_several_commits_in_one_turn_each_get_the_request_and_their_own_part(repo):
     chat = Chat(repo).ask("Do both jobs")
     for name in ("alpha", "beta"):
