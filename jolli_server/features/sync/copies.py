@@ -11,7 +11,7 @@ from jolli_server.store.history import Revisions
 _LISTED = (
     *("format", "author", "commit_hash", "commit_message", "commit_author", "author_email", "commit_date"),
     *("committed_at", "tree_hash", "parents", "branch", "commit_type", "diff_stats", "files", "fingerprint"),
-    *("generated_at", "topics", "recap", "ticket_id", "llm", "omitted", "predecessors", "copy_of"),
+    *("generated_at", "topics", "recap", "recap_edited", "ticket_id", "llm", "omitted", "predecessors", "copy_of"),
 )
 _PRIVATE = "conversations", "plans", "notes", "extra"
 _HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
