@@ -156,7 +156,7 @@ def _spawn(private: str, env: Env, descriptors: list[int]) -> None:
     actions += [(os.POSIX_SPAWN_DUP2, old, new) for old, new in zip(descriptors, (LISTENER, LOCK_HOLDER), strict=True)]
     command = [sys.executable, "-E", "-P", "-X", "utf8", "-m", "jolli_cli.resident", private]
     kept = {name: env[name] for name in _KEPT if name in env}
-    os.posix_spawn(sys.executable, command, kept, file_actions=actions, setsid=True)
+    os.posix_spawn(sys.executable, command, kept, file_actions=actions)
 
 
 def _at_address(private: str, use: "Callable[[str], None]") -> None:

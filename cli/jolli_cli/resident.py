@@ -11,6 +11,7 @@ import traceback
 from jolli_server import attach
 
 if __name__ == "__main__":
+    os.setsid()  # Not by `posix_spawn`: a Python built for an old C library, as conda's is, cannot.
     # Whatever started us may be waiting for its own pipes to close, or want to unmount its folder.
     os.closerange(attach.LOCK_HOLDER + 1, 1024)
     os.chdir("/")
