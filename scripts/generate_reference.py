@@ -12,7 +12,17 @@ from jolli_server.features.configure import expected, known
 
 COMMANDS = """
 A command exits with 0 on success, 130 when interrupted, and 1 on failure, with the cause on standard error.
-Output is plain in a pipe.
+Output is plain in a pipe, and every command that can print JSON takes `--json`.
+
+## Shell completion
+
+| Shell | Add this line | To |
+|---|---|---|
+| bash 4.4+ | `eval "$(_JOLLI_COMPLETE=bash_source jolli)"` | `~/.bashrc` |
+| zsh | `eval "$(_JOLLI_COMPLETE=zsh_source jolli)"` | `~/.zshrc`, after `compinit` |
+| fish | `_JOLLI_COMPLETE=fish_source jolli \\| source` | `~/.config/fish/completions/jolli.fish` |
+
+It completes commands, options and their choices, and the file of `jolli why`.
 """
 
 SETTINGS = """

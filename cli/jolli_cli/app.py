@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
@@ -58,6 +58,8 @@ class App:
         print(*styled, file=self.stdout)
 
     def warn(self, text: str) -> None:
+        with suppress(OSError):
+            self.stdout.flush()  # Both streams may lead to one pipe.
         print(_CONTROL.sub("", text), file=self.stderr)
 
     def json(self, value: object) -> None:
@@ -118,6 +120,14 @@ class App:
 
 def as_json(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
+def format_option(plain: str, help: str = "How to print it.", *, default: bool = True) -> Callable[[F], F]:
+    """`--format`, as the argument `form`, for the commands whose scripts pass it. `--json` works as everywhere else."""
+    choices = click.Choice([plain, "json"])
+    form = click.option("--format", "form", type=choices, default=plain if default else None, help=help)
+    short = click.option("--json", "form", flag_value="json", help="The same as --format json.")
+    return lambda function: form(short(function))
 
 
 def with_app(function: F) -> Any:

@@ -36,7 +36,13 @@ class PluginCommand(click.Command):
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
     ) -> click.Context:
         assert parent
-        return self._load(parent.obj.env).make_context(info_name, args, parent, **extra)
+        try:
+            command = self._load(parent.obj.env)
+        except JolliError:
+            if not parent.resilient_parsing:
+                raise
+            return click.Context(self, parent)  # Shell completion has nothing to offer, and says nothing.
+        return command.make_context(info_name, args, parent, **extra)
 
     def _load(self, env: Env) -> click.Command:
         from importlib import metadata

@@ -7,11 +7,19 @@ from pathlib import Path
 import click
 
 from jolli_cli import plugins
-from jolli_cli.app import App
+from jolli_cli.app import App, with_app
 from jolli_server import __version__
 from jolli_server.errors import JolliError
 
 _COMMANDS = Path(__file__).parent / "commands"
+_SECTIONS = {
+    "Setting up": "enable status doctor configure backfill import disable uninstall",
+    "Reading": "view recall search why briefing compile export",
+    "Shaping memories": "pending note edit regenerate forget",
+    "Shipping": "commit squash pr pr-description",
+    "Sharing": "sync sync-memory-bank auth spaces bind push",
+    "Plugins": " ".join(plugins.COMMANDS),
+}
 
 
 class Commands(click.Group):
@@ -28,16 +36,34 @@ class Commands(click.Group):
                 return command
         return plugins.COMMANDS.get(name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # Click suggests only commands that are loaded.
+            raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx) from None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = {name: command for name in self.list_commands(ctx) if (command := self.get_command(ctx, name))}
+        width = max(map(len, left))
+        for title, names in [*_SECTIONS.items(), ("Other", "")]:
+            with formatter.section(title):
+                rows = [(name.ljust(width), left.pop(name)) for name in names.split() or list(left)]
+                formatter.write_dl([(name, command.get_short_help_str(80)) for name, command in rows])
+
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, "-V", "--version", message="%(version)s")
-def jolli() -> None:
+@with_app
+def jolli(app: App) -> None:
     """Keep the reasoning behind each commit. Start with `jolli enable` in a repository."""
 
 
 def run(app: App, args: list[str]) -> int:
     try:
-        code = jolli.main(args or ["--help"], "jolli", standalone_mode=False, obj=app)
+        args = [*args[1:], "--help"] if args[:1] in ([], ["help"]) else args
+        code = jolli.main(args, "jolli", standalone_mode=False, obj=app)
         app.stdout.flush()
         return code if isinstance(code, int) else 0
     except click.ClickException as error:

@@ -1,7 +1,7 @@
 import click
 from msgspec.structs import replace
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.methods.queue import BackfillParams, backfill
 
 _SHOWN = 20
@@ -13,7 +13,7 @@ _SHOWN = 20
 @click.option("--hashes", metavar="A,B", default="", help="These commits instead.")
 @click.option("--dry-run", is_flag=True, help="Only list them, with the model calls that they take.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Text or JSON.")
+@format_option("text")
 @with_app
 def command(app: App, last: int, everything: bool, hashes: str, dry_run: bool, yes: bool, form: str) -> None:
     """Give memories to commits from before `enable`.

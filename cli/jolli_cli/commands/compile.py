@@ -1,20 +1,20 @@
 import click
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.methods.wiki import CompileParams, compile
 
 
 @click.command("compile")
 @click.option("--rebuild", is_flag=True, help="Discard the wiki, and fold every memory again.")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="How to report.")
+@format_option("text")
 @with_app
-def command(app: App, rebuild: bool, format: str) -> None:
+def command(app: App, rebuild: bool, form: str) -> None:
     """Fold this repository's memories into a wiki.
 
     There is one page for each theme, under _wiki/ in the Memory Bank. This also happens after each commit.
     """
     result = app.call(compile, CompileParams(rebuild=rebuild))
-    if format == "json":
+    if form == "json":
         return app.json(result)
     app.echo(result.message)
     if not result.pages:

@@ -1,7 +1,7 @@
 import click
 
 from jolli_cli import review
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.errors import JolliError
 from jolli_server.methods.ship import DescriptionParams, pr_description
 
@@ -18,9 +18,7 @@ from jolli_server.methods.ship import DescriptionParams, pr_description
     metavar="SECONDS",
     help="How long to wait for memories that are still being written.",
 )
-@click.option(
-    "--format", "form", type=click.Choice(["md", "json"]), default="md", show_default=True, help="Output form."
-)
+@format_option("md")
 @with_app
 def command(app: App, base: str, arg_stdin: bool, no_markers: bool, timeout: float, form: str) -> None:
     """Print a pull request's title and description.

@@ -1,6 +1,6 @@
 import click
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_cli.commands.spaces import table
 from jolli_server.methods.space import PushParams, push_memories
 
@@ -9,16 +9,16 @@ from jolli_server.methods.space import PushParams, push_memories
 @click.option("--commit", metavar="COMMIT", help="Push one memory: a hash, revision or position.")
 @click.option("--base", metavar="BRANCH", help="Push the memories since this branch, not since the trunk.")
 @click.option("--space", metavar="SPACE", help="Bind the repository to this Space first.")
-@click.option("--format", "format", type=click.Choice(["text", "json"]), default="text", help="How to print it.")
+@format_option("text")
 @with_app
-def command(app: App, commit: str | None, base: str | None, space: str | None, format: str) -> None:
+def command(app: App, commit: str | None, base: str | None, space: str | None, form: str) -> None:
     """Publish this branch's memories to a Space.
 
     On the trunk it pushes only HEAD's. Plans and notes go with a memory; conversation and diff never do. A second
     push updates the first.
     """
     result = app.call(push_memories, PushParams(commit, base, space))
-    if format == "json":
+    if form == "json":
         app.json(result)
     else:
         for memory in result.memories:

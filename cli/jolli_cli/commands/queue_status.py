@@ -1,6 +1,6 @@
 import click
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server import render
 from jolli_server.methods.queue import QueueStatusParams, queue_status
 
@@ -8,7 +8,7 @@ from jolli_server.methods.queue import QueueStatusParams, queue_status
 @click.command("queue-status")
 @click.option("--wait", is_flag=True, help="Try failed work again at once, and wait for the queue to empty.")
 @click.option("--timeout", type=click.FloatRange(0, 86_400), default=120, metavar="S", help="Most seconds to wait.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Text or JSON.")
+@format_option("text")
 @with_app
 def command(app: App, wait: bool, timeout: float, form: str) -> None:
     """Show the memories that are still being written."""

@@ -3,7 +3,7 @@ from typing import Any
 import click
 import msgspec
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.errors import JolliError
 from jolli_server.methods.recall import (
     BranchesParams,
@@ -27,7 +27,7 @@ from jolli_server.methods.recall import (
 @click.option("--include-transcripts", is_flag=True, help="Add the redacted conversations. Implies --full.")
 @click.option("--no-plans", "include_plans", flag_value=False, default=True, help="Leave plans out.")
 @click.option("--arg-stdin", is_flag=True, help="Read the branch or words from standard input.")
-@click.option("--format", "form", type=click.Choice(["md", "json"]), help="md is the same as --full.")
+@format_option("md", "md is the same as --full.", default=False)
 @with_app
 def command(
     app: App, /, words: tuple[str, ...], full: bool, output: str, catalog: bool, arg_stdin: bool, form: str, **rest: Any

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from jolli_cli.app import App, as_json, with_app
+from jolli_cli.app import App, as_json, format_option, with_app
 from jolli_server import render
 from jolli_server.errors import JolliError
 from jolli_server.features.search.documents import Hit, Results
@@ -23,18 +23,18 @@ _STATUS_COLOURS = {"current": "green", "unmerged": "cyan", "reverted": "red"}
 @click.option("--budget", type=int, metavar="TOKENS", help="Most tokens of output.")
 @click.option("--hashes", metavar="A,B", default="", help="Show the whole topics of these commits.")
 @click.option("--all-repos", is_flag=True, help="Search every repository in the Memory Bank.")
-@click.option("--format", type=click.Choice(["json", "text"]), help="Default: text at a terminal, else json.")
+@format_option("text", "Default: text at a terminal, else json.", default=False)
 @click.option("--output", metavar="FILE", help="Write to this file.")
 @click.option("--arg-stdin", is_flag=True, help="Read the words from standard input.")
 @with_app
 def command(
-    app: App, words: tuple[str, ...], hashes: str, format: str | None, output: str | None, arg_stdin: bool, **rest: Any
+    app: App, words: tuple[str, ...], hashes: str, form: str | None, output: str | None, arg_stdin: bool, **rest: Any
 ) -> None:
     """Search the memories of every branch.
 
     Give some words or a whole question. Put `--` before words that begin with a dash.
     """
-    as_text = format == "text" or (not format and not output and app.stdout.isatty())
+    as_text = form == "text" or (not form and not output and app.stdout.isatty())
     query = " ".join([*words, app.stdin.read() if arg_stdin else ""]).strip()
     try:
         results = app.call(search, SearchParams(query=query, hashes=hashes.replace(",", " ").split(), **rest))

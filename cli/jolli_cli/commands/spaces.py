@@ -1,18 +1,18 @@
 import click
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.features.space.wire import Space
 from jolli_server.methods.registry import Params
 from jolli_server.methods.space import spaces
 
 
 @click.command("spaces")
-@click.option("--format", "format", type=click.Choice(["text", "json"]), default="text", help="How to print them.")
+@format_option("text")
 @with_app
-def command(app: App, format: str) -> None:
+def command(app: App, form: str) -> None:
     """List the Spaces that you can see."""
     result = app.call(spaces, Params())
-    if format == "json":
+    if form == "json":
         app.json(result)
     elif result.spaces:
         table(app, result.spaces, result.default_space_id)

@@ -23,7 +23,10 @@ from jolli_server.methods.bank_sync import BankSyncParams, sync_memory_bank
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @with_app
 def command(app: App, remote: str, resolve: tuple[tuple[str, Choice], ...], as_json: bool, **flags: bool) -> None:
-    """Keep your Memory Bank the same on all your devices, through a private git remote."""
+    """Keep your Memory Bank the same on all your devices.
+
+    It goes through a private git remote of your own.
+    """
     params = replace(BankSyncParams(remote=remote, resolve=dict(resolve), unattended=not app.interactive), **flags)
     result = app.call(sync_memory_bank, params)
     if as_json:

@@ -1,6 +1,6 @@
 import click
 
-from jolli_cli.app import App, as_json, with_app
+from jolli_cli.app import App, as_json, format_option, with_app
 from jolli_server import render
 from jolli_server.errors import BadInput
 from jolli_server.methods.memories import MOST, MemoryParams, SummariesParams, memory, summaries
@@ -12,7 +12,7 @@ _EMPTY = "No memories yet. After `jolli enable`, each commit gets one."
 @click.command("view")
 @click.option("--count", type=click.IntRange(1, MOST), default=10, metavar="N", help="How many to list.")
 @click.option("--commit", metavar="REV", help="Show one: a list position (1 is the newest), a hash or a git revision.")
-@click.option("--format", "form", type=click.Choice(["md", "json"]), default="md", help="Markdown or JSON.")
+@format_option("md")
 @click.option("--output", metavar="FILE", help="Write to this file.")
 @click.option("--transcripts", is_flag=True, help="With --commit, add its private conversation.")
 @with_app

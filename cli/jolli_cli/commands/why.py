@@ -2,15 +2,15 @@ import re
 
 import click
 
-from jolli_cli.app import App, with_app
+from jolli_cli.app import App, format_option, with_app
 from jolli_server.features.why import markdown
 from jolli_server.methods.why import WhyParams, why
 
 
 @click.command("why")
-@click.argument("place", metavar="FILE[:LINE[-LINE]]")
+@click.argument("place", type=click.Path(readable=False), metavar="FILE[:LINE[-LINE]]")
 @click.option("--limit", default=WhyParams("").limit, show_default=True, help="The most reasons to show.")
-@click.option("--format", "form", type=click.Choice(["md", "json"]), default="md", show_default=True)
+@format_option("md")
 @with_app
 def command(app: App, place: str, limit: int, form: str) -> None:
     """Explain why some code is as it is.
