@@ -6,6 +6,8 @@ from typing import Any, Literal
 import msgspec
 
 FORMAT = 1
+_LATEST = 32_503_680_000
+"""The year 3000. Git and agents accept times that Python, above all on Windows, does not."""
 
 Category = Literal[
     "feature", "bugfix", "refactor", "tech-debt", "performance", "security", "test", "docs", "ux", "devops"
@@ -210,5 +212,5 @@ class Memory(Record):
 
 def timestamp(seconds: float | None = None) -> str:
     """UTC in the one spelling that all records use, so that text order is time order."""
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(min(max(0, seconds), _LATEST), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -37,7 +37,7 @@ class FileDiff(msgspec.Struct):
 def of_commit(repo: Repo, commit: str, base: str = "", paths: Iterable[str] = ()) -> list[FileDiff]:
     """The change from `base`, or from the parent. For a merge, only what its author changed while merging."""
     revisions = [base, commit] if base else ["--cc", "--no-commit-id", commit]
-    with repo.start(*_PLAIN, "-p", "-M", *revisions, "--", *paths) as process:
+    with repo.start(*_PLAIN, "-p", "-M", *revisions, "--", *paths, quiet=True) as process:
         assert process.stdout
         files = list(_parse(_lines(process.stdout)))
     if process.returncode == 0:
@@ -75,7 +75,8 @@ def patch_ids(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
 
 def _against(repo: Repo, head: str, *options: str) -> list[FileDiff]:
     base = head or repo.git("hash-object", "-t", "tree", "--stdin", stdin="")
-    with repo.start("diff-index", "--no-ext-diff", "--no-textconv", "-p", "-M", *options, base, "--") as process:
+    command = "diff-index", "--no-ext-diff", "--no-textconv", "-p", "-M", *options, base, "--"
+    with repo.start(*command, quiet=True) as process:
         assert process.stdout
         return list(_parse(_lines(process.stdout)))
 

@@ -14,12 +14,17 @@ Files = Mapping[str, bytes | None]
 
 _NAME, _EMAIL = "jolli", "jolli@localhost"
 _FEW = 50
+_ARGUMENTS = 300
+"""As many of our paths as fit in a command line on Windows."""
 _LISTING_LIMIT = 100_000_000
 
 
 def listing(repo: Repo, commit: str, folders: Iterable[str] = ()) -> dict[str, str]:
     """Blob ids by path, for the whole tree or for some folders."""
-    entries = repo.git("ls-tree", "-r", "-z", "--full-tree", commit, "--", *folders).split("\0")
+    names, entries = list(folders), []
+    for start in range(0, len(names) or 1, _ARGUMENTS):
+        batch = names[start : start + _ARGUMENTS]
+        entries += repo.git("ls-tree", "-r", "-z", "--full-tree", commit, "--", *batch).split("\0")
     return {path: meta.rpartition(" ")[2] for meta, _, path in (entry.partition("\t") for entry in entries if entry)}
 
 
@@ -33,7 +38,7 @@ def entries(repo: Repo, commit: str, folders: Iterable[str] = ()) -> Iterator[tu
 
 def bounded(repo: Repo, command: str, *args: str) -> list[str]:
     """A recursive listing, up to a limit: a few small trees can describe billions of files."""
-    with repo.start(command, "-r", "-z", *args) as process:
+    with repo.start(command, "-r", "-z", *args, quiet=True) as process:
         assert process.stdout
         output = process.stdout.read(_LISTING_LIMIT)
     if process.returncode:

@@ -14,6 +14,7 @@ from jolli_server.files import stamp
 _INHERITED = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_REFLOG_ACTION"),
     *("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE", "GIT_CONFIG_PARAMETERS", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"),
+    *("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),  # Git refuses these beside literal paths.
 )
 _NEUTRAL = (
     *("color.ui=false", "core.quotePath=false", "log.showSignature=false", "log.follow=false"),
@@ -55,7 +56,7 @@ class Repo:
             if reason.startswith("not a git repository"):
                 raise NotARepository(f"{folder} is not in a git repository.", "Run this inside one, or pass --cwd.")
             raise NotARepository(f"Git cannot work in {folder}: {reason}")
-        return tuple(map(Path, os.fsdecode(found.stdout).splitlines()))
+        return tuple(map(Path, map(os.fsdecode, found.stdout.splitlines())))
 
     def __eq__(self, other: object) -> bool:
         """The same work tree, whoever asks: this lets answers about fixed hashes be cached."""
@@ -95,14 +96,17 @@ class Repo:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def start(self, *args: str, as_user: bool = False) -> subprocess.Popen[bytes]:
-        """`as_user` runs git with the user's hooks and settings, and lets it reach the network."""
+    def start(self, *args: str, as_user: bool = False, quiet: bool = False) -> subprocess.Popen[bytes]:
+        """`as_user` runs git with the user's hooks and settings, and lets it reach the network.
+
+        A caller that reads only the output must be `quiet`, or git stalls once its warnings have filled their pipe.
+        """
         options = [] if as_user else [word for setting in _NEUTRAL for word in ("-c", setting)]
         env = self.env if as_user else self.env | _QUIET | _OFFLINE
-        pipe = subprocess.PIPE
+        pipe, errors = subprocess.PIPE, subprocess.DEVNULL if quiet else subprocess.PIPE
         try:
             return subprocess.Popen(
-                ["git", "-C", str(self.root), *options, *args], env=env, stdin=pipe, stdout=pipe, stderr=pipe
+                ["git", "-C", str(self.root), *options, *args], env=env, stdin=pipe, stdout=pipe, stderr=errors
             )
         except FileNotFoundError:
             raise GitError("Git is not on PATH.", "Install git 2.31 or later.") from None

@@ -172,6 +172,11 @@ def test_from_a_fork(repo, github, call):
     assert call(create_pr).action == "update"
 
 
+def test_the_preview_names_the_repository_that_gh_repo_chooses(github, call, sandbox):
+    sandbox.env["GH_REPO"] = "acme/till"
+    assert call(create_pr).repository == "acme/till"
+
+
 def test_clear_errors(repo, github, call, sandbox):
     sandbox.env["GH_TOKEN"] = "expired"
     with pytest.raises(JolliError, match="gh auth login"):

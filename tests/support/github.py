@@ -48,7 +48,8 @@ class FakeGitHub:
             pull = next(pull for pull in self.pulls if pull["id"] == given["pullRequestId"])
             pull |= {key: given[key] for key in ("title", "body") if key in given}
             return {"data": {"updatePullRequest": {"__typename": "UpdatePullRequestPayload"}}}
-        repository = {"id": "R_1", "name": "shop", "nameWithOwner": "acme/shop", "owner": {"login": "acme"}}
+        asked = variables.get("name", "shop")
+        repository = {"id": "R_1", "name": asked, "nameWithOwner": f"acme/{asked}", "owner": {"login": "acme"}}
         repository |= {"defaultBranchRef": {"name": "main"}, "viewerPermission": "WRITE"}
         if name == "PullRequestByNumber":
             repository["pullRequest"] = self.pulls[variables["pr_number"] - 1]

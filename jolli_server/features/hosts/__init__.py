@@ -76,7 +76,7 @@ def _active(ws: Workspace, table: list[Host]) -> list[Host]:
 def work_trees(repo: Repo) -> list[Repo]:
     """This one first."""
     trees = [repo]
-    for line in os.fsdecode(repo.raw("worktree", "list", "--porcelain")).splitlines():
+    for line in map(os.fsdecode, repo.raw("worktree", "list", "--porcelain").splitlines()):
         if line.startswith("worktree ") and (root := Path(line.removeprefix("worktree "))) != repo.root:
             with contextlib.suppress(NotARepository):
                 if (tree := Repo(root, repo.env)).common_dir == repo.common_dir and tree.root == root:

@@ -53,7 +53,9 @@ def require(repo: Repo) -> str:
 
 
 def target(repo: Repo, remote: str, branch: str) -> Target:
-    found = _read(repo, Repository, "repo", "view", "--json", ",".join(Repository.__struct_encode_fields__))
+    chosen = filter(None, [repo.env.get("GH_REPO")])  # `gh pr` goes by it, and `gh repo view` does not.
+    fields = ",".join(Repository.__struct_encode_fields__)
+    found = _read(repo, Repository, "repo", "view", "--json", fields, "--", *chosen)
     owner = re.search(r"([^/:]+)/[^/]+/?$", repo.git("remote", "get-url", "--", remote))
     # With one remote, another owner in its address means only that the repository has been transferred.
     ours = not owner or found.name_with_owner.lower().startswith(f"{owner[1].lower()}/") or remote == repo.git("remote")
