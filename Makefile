@@ -46,3 +46,22 @@ lint-site: .venv/site-ready
 .venv/site-ready: .venv/ready plugins/site/pyproject.toml
 	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/site[test,lint]'
 	touch $@
+
+.PHONY: vsix test-vscode lint-vscode
+
+vsix: .venv/ready editors/vscode/node_modules/ready
+	rm -rf editors/vscode/dist && mkdir -p dist
+	$(BIN)/python -m pip wheel -q --no-deps -w editors/vscode/dist .
+	cp constraints.txt LICENSE editors/vscode/dist/
+	cd editors/vscode && npm run -s package
+
+test-vscode: vsix
+	$(BIN)/python -m pip install -q -c constraints.txt playwright
+	$(BIN)/pytest -q -x editors/vscode/tests
+
+lint-vscode: editors/vscode/node_modules/ready
+	cd editors/vscode && npm run -s lint
+
+editors/vscode/node_modules/ready: editors/vscode/package.json
+	cd editors/vscode && npm install --silent
+	touch $@
