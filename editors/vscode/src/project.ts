@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { Code, type RepositoryStatus } from "./protocol.generated";
+import { serial } from "./serial";
 import { changed, isRunning, Jolli } from "./server";
 import { explain, hasCode } from "./ui";
 
@@ -14,8 +15,7 @@ class Project {
   state: State = "starting";
   status?: RepositoryStatus;
   problem = "";
-  private reading = false;
-  private behind = false;
+  readonly refresh = serial(() => this.read());
 
   get jolli(): Jolli {
     return new Jolli(this.folder?.uri.fsPath);
@@ -54,18 +54,6 @@ class Project {
     Object.assign(this, { state, status, problem });
     void vscode.commands.executeCommand("setContext", "jolli.state", state);
     this.updated.fire();
-  }
-
-  /** One read at a time, and one more if anything changed meanwhile. */
-  async refresh(): Promise<void> {
-    this.behind = true;
-    if (this.reading) return;
-    this.reading = true;
-    while (this.behind) {
-      this.behind = false;
-      await this.read();
-    }
-    this.reading = false;
   }
 
   private async read(): Promise<void> {

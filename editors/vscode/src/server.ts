@@ -70,7 +70,10 @@ export class Jolli {
       const listener = connected().onProgress(lsp.WorkDoneProgress.type, token, (step) => {
         if (step.kind === "end") return;
         const done = step.percentage ?? shown;
-        progress.report({ message: inert(step.message ?? ""), increment: done - shown || undefined });
+        progress.report({
+          message: step.message === title ? "" : inert(step.message ?? ""),
+          increment: done - shown || undefined,
+        });
         shown = done;
       });
       return this.call(method, params, cancel, token).finally(() => listener.dispose());

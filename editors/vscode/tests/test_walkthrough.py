@@ -29,16 +29,16 @@ def test_a_workspace_cannot_choose_the_server(code, repo):
     code.command("Manage Workspace Trust")
     expect(code.icon).to_have_count(0)
     code.button("Trust").click()
-    code.command("View: Close All Editors")
+    code.page.locator(".monaco-modal-editor-block .codicon-close").first.click()
     code.icon.click()
     expect(code.button("Install the Server")).to_be_visible()
     assert not trap.with_suffix(".sprung").exists()
 
 
 def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(code, repo):
-    code.configure({"jolli.serverPath": "bin/jolli"}, "Machine")
+    code.configure({"jolli.serverPath": "bin/jolli"})
     expect(code.button("Restart the Server")).to_be_visible()
-    code.configure({"jolli.serverPath": JOLLI}, "Machine")
+    code.configure({"jolli.serverPath": JOLLI})
     expect(code.button("Enable Jolli")).to_be_visible()
     code.shoot("welcome")
     code.button("Enable Jolli").click()
@@ -117,7 +117,7 @@ def test_editing_regenerating_and_exporting(code, repo, model):
     expect(code.tab.locator(".todo")).to_contain_text("marmot")
     assert repo.memory("HEAD~1")["topics"][0]["todo"] == "Alert the marmot channel."
     code.tab.get_by_role("button", name="Edit the recap").click()
-    code.tab.get_by_label("Recap").fill("Six tries.")
+    code.tab.get_by_role("textbox", name="Recap").fill("Six tries.")
     repo.jolli("edit", "HEAD~1", "--recap", f"{story.RECAP} Really.")
     code.tab.get_by_role("button", name="Save").click()
     expect(code.tab.get_by_role("alert")).to_contain_text("has changed since you opened it")
@@ -133,8 +133,8 @@ def test_editing_regenerating_and_exporting(code, repo, model):
 
 def test_search_as_you_type_and_the_timeline(code):
     code.press(BANK, "Search the Memory Bank")
-    code.page.keyboard.type("marmo", delay=30)
-    code.pick("marmot")
+    code.answer("Search the Memory Bank", "marmo", enter=False)
+    code.page.locator(".quick-input-list .monaco-list-row:has(.codicon-git-commit)", has_text="marmot").click()
     expect(code.tab.locator("h1")).to_have_text(story.SUBJECT)
     code.press(BANK, "Build the Wiki")
     code.row(BANK, "Wiki").click()
@@ -316,7 +316,7 @@ def test_the_sidebar_follows_the_editor_between_roots(code, repo):
 
 
 def test_installing_the_server(code):
-    code.configure({"jolli.serverPath": ""}, "Machine")
+    code.configure({"jolli.serverPath": ""})
     code.button("Install the Server").click()
     expect(code.button("Enable Jolli")).to_be_visible(timeout=240_000)
     assert list(code.data.glob("**/globalStorage/*/server/bin/jolli"))

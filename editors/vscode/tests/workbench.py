@@ -17,6 +17,7 @@ QUIET = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.tips.enabled": False,
+    "remote.autoForwardPorts": False,
     "workbench.colorTheme": "Dark Modern",
     "workbench.reduceMotion": "on",
     "telemetry.telemetryLevel": "off",
@@ -31,7 +32,7 @@ class Workbench:
         self.sandbox, self.page, self.data = sandbox, page, sandbox.folder / "vscode"
 
     def start(self, env):
-        self.configure(QUIET)
+        self.configure(QUIET, "User")
         server = [shutil.which("code-server"), "--user-data-dir", self.data, "--extensions-dir", self.data / "added"]
         env = self.sandbox.env | env | {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}  # The last keeps our PATH.
         self.sandbox.run(*server, "--install-extension", ROOT / "dist/jolli-memory.vsix", env=env)
@@ -44,7 +45,7 @@ class Workbench:
     def open(self, **what):
         self.page.goto(f"{self.url}/?{urlencode(what)}")
 
-    def configure(self, settings, scope="User"):
+    def configure(self, settings, scope="Machine"):
         path = self.data / scope / "settings.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
@@ -86,10 +87,11 @@ class Workbench:
     def type(self, text):
         self.page.locator(".quick-input-box input").fill(text)
 
-    def answer(self, question, text):
+    def answer(self, question, text, enter=True):
         expect(self.page.locator(".quick-input-title")).to_contain_text(question)
         self.type(text)
-        self.page.keyboard.press("Enter")
+        if enter:
+            self.page.keyboard.press("Enter")
 
     def pick(self, text):
         self.page.locator(".quick-input-list .monaco-list-row").filter(has_text=text).first.click()

@@ -124,7 +124,7 @@ function Row({ row }: { row: PageRow }) {
       </details>
     );
   }
-  const icon = row.commit ? "git-commit" : row.file ? "diff" : row.url && "link-external";
+  const icon = row.commit ? "git-commit" : row.file ? "file-code" : row.url && "link-external";
   return (
     <>
       <button class="row" disabled={!icon} title={row.url} onClick={() => ask("open", row)}>

@@ -13,9 +13,8 @@ export async function bank(jolli: Jolli, tree: Tree, kept: Memento): Promise<Con
   if (!isRunning()) return { rows: [] };
   if (kept.get("timeline")) return { rows: await items(jolli, tree, {}) };
   const { repositories } = await jolli.call("jolli/bank", { limit: 1 });
-  return {
-    rows: repositories.map((one) => ({ ...repository(jolli, tree, one), unfolded: repositories.length === 1 })),
-  };
+  const rows = repositories.map((one) => ({ ...repository(jolli, tree, one), unfolded: repositories.length === 1 }));
+  return { rows, isLazy: true };
 }
 
 function repository(jolli: Jolli, tree: Tree, { repo, branches, wikiPages }: BankRepository): Row {

@@ -11,7 +11,7 @@ const LOOKS: Record<Check["level"], Pick<Row, "icon" | "color">> = {
   failure: { icon: "error", color: "list.errorForeground" },
 };
 
-export function status(): Content {
+export async function status(): Promise<Content> {
   const rows = (project.status?.checks ?? []).map((check, at): Row => ({
     id: `${at}:${check.name}:${check.level}`,
     label: check.name,

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { project } from "../project";
+import { serial } from "../serial";
 import type { Jolli } from "../server";
 import { explain, inert } from "../ui";
 
@@ -26,6 +27,8 @@ export interface Row {
 
 export interface Content {
   rows: Row[];
+  /** Some children are read only when they are drawn. */
+  isLazy?: boolean;
   message?: string;
   description?: string;
 }
@@ -34,10 +37,13 @@ export class Tree implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
+  readonly refresh = serial(() => this.read());
+  private rows: Row[] = [];
+  private drawn = "";
 
   constructor(
     id: string,
-    private readonly load: (jolli: Jolli, tree: Tree) => Promise<Content> | Content,
+    private readonly load: (jolli: Jolli, tree: Tree) => Promise<Content>,
     canSelectMany = false,
   ) {
     this.view = vscode.window.createTreeView(id, {
@@ -52,25 +58,29 @@ export class Tree implements vscode.TreeDataProvider<Row> {
             row.check?.(state === vscode.TreeItemCheckboxState.Checked),
       );
       await vscode.commands.executeCommand("jolli.run", () => Promise.all(ticks.map((tick) => tick())));
-      this.refresh();
+      this.drawn = "";
+      void this.refresh();
     });
-    project.updated.event(() => this.refresh());
+    this.view.onDidChangeVisibility(this.refresh);
+    project.updated.event(this.refresh);
   }
 
-  refresh(): void {
+  /** VS Code drops clicks on a tree while it waits for rows. So they are read first, and drawn only if they differ. */
+  private async read(): Promise<void> {
+    if (!this.view.visible) return;
+    const { jolli } = project;
+    const content = await this.load(jolli, this).catch((error): Content => ({ rows: [], message: explain(error) }));
+    Object.assign(this.view, { message: inert(content.message ?? ""), description: content.description });
+    const drawn = JSON.stringify([jolli.cwd, content.rows]);
+    if (drawn === this.drawn && !content.isLazy) return;
+    [this.drawn, this.rows] = [drawn, content.rows];
     this.changed.fire();
   }
 
-  async getChildren(parent?: Row): Promise<Row[]> {
-    try {
-      if (parent) return typeof parent.children === "function" ? await parent.children() : (parent.children ?? []);
-      const { rows, message = "", description } = await this.load(project.jolli, this);
-      Object.assign(this.view, { message: inert(message), description });
-      return rows;
-    } catch (error) {
-      this.view.message = inert(explain(error));
-      return [];
-    }
+  getChildren(parent?: Row): Row[] | Promise<Row[]> {
+    const children = parent ? (parent.children ?? []) : this.rows;
+    if (typeof children !== "function") return children;
+    return children().catch((error) => [{ id: `error:${parent?.id}`, label: explain(error), icon: "error" }]);
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -109,7 +119,7 @@ export class Pages {
   more(list: string, tree: Tree): Row {
     const open = () => {
       this.limits.set(list, this.limit(list) + PAGE);
-      tree.refresh();
+      void tree.refresh();
     };
     return { id: `more:${list}`, label: "Show more", icon: "ellipsis", open };
   }
