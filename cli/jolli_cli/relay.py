@@ -88,8 +88,12 @@ class Relay:
             elif isinstance(method, str) and method.startswith("textDocument/did") and isinstance(params, dict):
                 document = params.get("textDocument")
                 uri = str(isinstance(document, dict) and document.get("uri"))
-                history = self.state.pop(uri, []) if method != "textDocument/didOpen" else []
-                self.state[uri] = [*history, frame] if method != "textDocument/didClose" else []
+                if method == "textDocument/didOpen":
+                    self.state[uri] = [frame]
+                elif method == "textDocument/didChange":  # Each holds the whole text, so the last is enough.
+                    self.state[uri] = [*self.state.get(uri, [])[:1], frame]
+                elif method == "textDocument/didClose":
+                    self.state.pop(uri, None)
 
     def _reconnect(self) -> None:
         self.connection.close()
@@ -152,7 +156,7 @@ def _parsed(frame: bytes) -> "dict[str, Any]":
         message = json.loads(frame[frame.find(b"{") :])
     except (ValueError, RecursionError):
         return {}
-    return message if isinstance(message, dict) else {}
+    return message if isinstance(message, dict) and not isinstance(message.get("id"), list | dict) else {}
 
 
 def _write(data: bytes) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -48,7 +47,7 @@ def _roots(env: Env) -> list[Path]:
 
 def _cwd(brain: Path, log: Path, scope: Scope) -> str:
     root, name = brain.parents[1], brain.name
-    skipping = suppress(OSError, sqlite3.Error, *logs.MISSHAPEN)
+    skipping = suppress(*logs.UNREADABLE)
     with skipping, databases.opened(root / "conversations" / f"{name}.db") as database:
         return _first_uri(database.execute("SELECT data FROM trajectory_metadata_blob WHERE id = 'main'").fetchone()[0])
     with skipping, databases.opened(root / "conversation_summaries.db") as database:

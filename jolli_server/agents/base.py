@@ -22,6 +22,10 @@ class Edit(msgspec.Struct):
     whole: bool = False
     """`added` is the file's full content, and what it replaced is unknown."""
 
+    def __post_init__(self) -> None:
+        if "\0" in self.path or not isinstance(self.added + self.removed, str):
+            raise ValueError("not an edit")
+
 
 class Call(msgspec.Struct):
     name: str
@@ -100,7 +104,7 @@ class Scope(msgspec.Struct, frozen=True):
 
 
 class Agent(Protocol):
-    """A module of this package. Its functions raise OSError, ValueError or sqlite3.Error for an unreadable store."""
+    """A module of this package. Its functions raise one of `logs.UNREADABLE` for a store that makes no sense."""
 
     NAME: str
     TITLE: str

@@ -21,7 +21,8 @@ BOOKKEEPING = re.compile(
     "|load_mcp_documentation|report_bug|generate_explanation|conditional_rules_applied|use_subagents"
 )
 FAILURE = re.compile(r"The user denied|The tool execution failed|Command failed|Skipping tool|Tool was interrupted")
-REPLACEMENT = re.compile(r"(?ms)^[-<]{3,} SEARCH>?\n(.*?)^={3,}\n(.*?)^[+>]{3,} REPLACE")
+SEARCH = re.compile(r"(?m)^[-<]{3,} SEARCH>?\n")
+REPLACEMENT = re.compile(r"(?ms)(?>(.*?)^={3,}\n)(.*?)^[+>]{3,} REPLACE")
 
 
 def detected(env: Env) -> bool:
@@ -87,7 +88,8 @@ def _call(kind: str, text: str) -> Call:
     name, path, content = shown["tool"], shown.get("path"), shown.get("content") or ""
     if name not in ("editedExistingFile", "newFileCreated", "fileDeleted"):
         return tools.call(name, {"path": path})
-    if changes := [{"old_text": old, "new_text": new} for old, new in REPLACEMENT.findall(content)]:
+    pairs = filter(None, map(REPLACEMENT.match, SEARCH.split(content)[1:]))
+    if changes := [{"old_text": pair[1], "new_text": pair[2]} for pair in pairs]:
         return tools.call("edit", {"path": path, "edits": changes})
     if "*** Begin Patch" in content:
         return tools.call("apply_patch", {"patch": content})

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ SWITCH = "cursor_enabled"
 SESSION_VARIABLES: tuple[str, ...] = ("CURSOR_CONVERSATION_ID",)
 
 TIMESTAMP = re.compile(
-    r"([A-Z][a-z]{2})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)\s([AP])M \(UTC(?:([+-])(\d\d?):?(\d\d)?)?\)"
+    r"([A-Z][a-z]{2})\w{0,6} (\d\d?), (\d{4}),? (?:at )?(\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?):?(\d\d)?)?\)"
 )
 MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
@@ -51,7 +50,7 @@ def sessions(scope: Scope) -> Iterator[Session]:
     found = list(places.readable(map(Path, logged), describe))
     try:
         in_editor = {session.id for session in cursor.sessions(scope)} if found else set()
-    except sqlite3.Error:
+    except logs.UNREADABLE:
         in_editor = {session.id for session in found} - indexed.keys()
     return (session for session in found if session.id not in in_editor)
 

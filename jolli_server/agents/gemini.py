@@ -23,7 +23,7 @@ SESSION_VARIABLES: tuple[str, ...] = ()
 SHELL_LEAD_IN = "I ran the following shell command:"
 CANNED_REPLY = "Got it. Thanks for the additional context!"
 TICK = re.compile(rb'{"\$set":{"lastUpdated":"[^"]*"}}')
-PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/]tmp[\\/].*[\\/]plans[\\/]")
+PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/]tmp[\\/].{1,400}[\\/]plans[\\/]")
 
 
 def detected(env: Env) -> bool:

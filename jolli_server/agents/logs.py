@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 """What taking apart a record of an unexpected shape raises."""
+UNREADABLE = (OSError, sqlite3.Error, *MISSHAPEN)
 NULL = msgspec.Raw(b"null")
 ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 

@@ -1,12 +1,11 @@
 """Finding agents' files, and describing them as sessions."""
 
 import os
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from jolli_server.agents.base import Scope, Session
-from jolli_server.agents.logs import MISSHAPEN
+from jolli_server.agents.logs import MISSHAPEN, UNREADABLE
 
 T = TypeVar("T")
 
@@ -50,7 +49,7 @@ def gathered(stores: Iterable[Iterable[Session]]) -> Iterator[Session]:
                 if session.id not in seen:
                     seen.add(session.id)
                     yield session
-        except (OSError, ValueError, sqlite3.Error) as error:
+        except UNREADABLE as error:
             failure = error
     if failure:
         raise failure

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import os
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import NamedTuple
@@ -13,17 +12,17 @@ import msgspec
 
 from jolli_server.agents import agents
 from jolli_server.agents.base import Agent, Call, Edit, Entry, Scope, Session
+from jolli_server.agents.logs import UNREADABLE
 from jolli_server.capture import marks
 from jolli_server.store.workspace import Workspace
 
 WINDOW = 48 * 3600
 FOLDER = "sessions"
-UNREADABLE = (OSError, ValueError, sqlite3.Error)
 _VERSION = 2
 """Raise it when a reader learns something, and every session is read again."""
 _ENTRIES = 400
 _LINES = 400
-_COMMITS = re.compile(r"""\b(?:git|jolli)(?:\s+-[Cc]\s+(?:"[^"]*"|'[^']*'|\S+))*\s+commit\b""")
+_COMMITS = re.compile(r"""\b(?:git|jolli)(?:\s++-[Cc]\s++(?:"[^"]*+"|'[^']*+'|\S)++)*+\s++commit\b""")
 _PRINTED = re.compile(r"^\[.{1,250} ([0-9a-f]{7,64})\] ", re.MULTILINE)
 _WRITES = re.compile(r"(?<![\d&=-])>|\b(?:sed|perl) +-\w*i|\b(?:tee|mv|cp|rm|touch|patch|apply|chmod|write_text)\b")
 

@@ -57,7 +57,10 @@ def links(ws: Workspace, commit: Commit, lineage: Lineage) -> list[Link]:
 def _signs(ws: Workspace, commit: Commit, run: list[Memory], lineage: Lineage, *, exact: bool) -> list[str]:
     if not run or any(stored.reach & TRUNK for stored in ws.index.many(m.commit_hash for m in run).values()):
         return []
-    credited = {commit.email.lower(), *re.findall(r"^co-authored-by:.*<(.+)>", commit.message.lower(), re.MULTILINE)}
+    credited = {
+        commit.email.lower(),
+        *re.findall(r"^co-authored-by:.*<([^<\n]+)>", commit.message.lower(), re.MULTILINE),
+    }
     checks = {
         "author": any(memory.author_email.lower() in credited for memory in run),
         "subject": any(_mentions(commit, memory.subject) for memory in run),

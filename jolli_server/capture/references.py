@@ -19,7 +19,7 @@ from jolli_server.store.workspace import Workspace
 PER_CALL = 10
 """A search can return hundreds of issues."""
 WRAPPERS = ("items", "issues", "nodes", "results", "pages", "data", "issue", "content", "result", "text")
-GH_VIEW = re.compile(r"(?:^|[\s;&|(])gh (?:issue|pr) view\b([^\n;&|]*)")
+GH_VIEW = re.compile(r"(?:^|[\s;&|(])gh (?:issue|pr) view\b([^\n;&|]{0,1000})")
 SLACK_LINK = re.compile(r"(https://[\w.-]+\.slack\.com)/archives/(\w+)/p\d{16}")
 
 
@@ -155,7 +155,7 @@ def _words(value: Any, gap: str, depth: int = 40) -> str:
 def _viewed_with_gh(ws: Workspace, call: Call, options: str) -> dict[str, Any]:
     """What `gh issue view` printed, as JSON or as `name: value` lines over a body, with its address filled in."""
     head, rule, body = call.output.partition("\n--\n")
-    issue = dict(re.findall(r"(\w+):\t(.*)", head)) | {"body": body} if rule else logs.mapping(_parsed(call.output))
+    issue = dict(re.findall(r"\b(\w+):\t(.*)", head)) | {"body": body} if rule else logs.mapping(_parsed(call.output))
     if linked := re.search(GITHUB, f"{issue.get('url')} {options}"):
         return issue | {"url": linked[0]}
     number = re.search(r"""\s["']?#?(\d+)["']?(?!\S)""", options)

@@ -20,7 +20,7 @@ SUBJECT_LIMIT = 72
 NOISE = re.compile(r"(fixup|squash|amend)! |(wip|tmp|temp|typo|oops)\W*$", re.IGNORECASE)
 """A message that says nothing about the finished work."""
 _INPUT_LIMIT = 60_000
-_CONVENTIONAL = re.compile(r"[a-z]+(\(.+?\))?!?: ")
+_CONVENTIONAL = re.compile(r"^[a-z]+(\(.+?\))?!?: ")
 _TRAILER = re.compile(r"\n([\w-]+-by|Change-Id): .+", re.IGNORECASE)
 _VERBS = {"added": "Add", "deleted": "Remove", "renamed": "Move"}
 _KINDS = {

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from jolli_server import render
 from jolli_server.agents import agents
+from jolli_server.agents.logs import UNREADABLE
 from jolli_server.capture import attachments, attribute, catalog, conversation, pending, plans, references, shelf
 from jolli_server.capture.attribute import Pick
 from jolli_server.capture.catalog import Log
@@ -248,6 +249,6 @@ def _titles() -> dict[str, str]:
 def _opening(log: Log, at: int) -> str:
     try:
         said = next((entry.text for entry in catalog.entries(log, at) if entry.role in ("human", "assistant")), "")
-    except catalog.UNREADABLE:
+    except UNREADABLE:
         said = ""
     return plans.title(" ".join(redact(said[:20_000]).split())) if said else "(tool calls only)"

@@ -137,7 +137,7 @@ def _gemini(job: Job) -> Answer:
         _forget_gemini_session(job.env, session)
     name, stats = list(report["stats"]["models"].items())[-1]
     tokens = stats["tokens"]
-    text = re.sub(r"\\+@", "@", report["response"])
+    text = re.sub(r"(?<!\\)\\+@", "@", report["response"])
     return Answer(text, name, tokens["prompt"] - tokens["cached"], tokens["candidates"], tokens["cached"])
 
 

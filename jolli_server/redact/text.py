@@ -12,8 +12,8 @@ _PLACEHOLDER = r"""(?ix)
     redacted | placeholder | change[-_ ]?(?:me|it|this) | replace[-_ ]?(?:me|with|this) | \.\.\. | … | \*\*\* | •••
   | (?<![a-z0-9])(?:your|insert|enter|paste|example|dummy|sample|todo|x{3,})(?![a-z0-9]) | [-_ ]here$
   | ^your[a-z]*$ | ^(?:my|the|a|some|new|old)?[-_ ]?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api[-_ ]?)?key)$
-  | ^<.*>$ | ^<[a-z]+[-_ ]?[a-z]*$ | ^\[[a-z_ -]*\]$ | \$\{ | \$\( | \{\{ | \#\{ | <% | \{[\w.\[\]'"()!:]*\} | %\(\w+\)
-  | ^%(?:[sdrvq]\b|\w+%$) | ^\$(?-i:[A-Z_][A-Z_\d]*|[a-z_][A-Za-z_.:]*|\d)$ | ^env[(:] | ^(?:op|vault|arn):
+  | ^<.*>$ | ^<[a-z]++[-_ ]?[a-z]*+$ | ^\[[a-z_ -]*\]$ | \$\{ | \$\( | \{\{ | \#\{ | <% | \{[\w.\[\]'"()!:]*\}
+  | %\(\w+\) | ^%(?:[sdrvq]\b|\w+%$) | ^\$(?-i:[A-Z_][A-Z_\d]*|[a-z_][A-Za-z_.:]*|\d)$ | ^env[(:] | ^(?:op|vault|arn):
 """
 
 

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from agents.stores import AGENTS, STORES, calls, install, resumable, said, scope
+from jolli_server.agents import logs
+from jolli_server.agents.base import Edit
+from jolli_server.capture import catalog
 from jolli_server.settings import Settings
 
 
@@ -140,3 +143,18 @@ def test_a_corrupt_line_is_reported_and_the_rest_is_read(store, tmp_path):
         assert said(found, "unknown") == ["unreadable record"]
         assert said(found, "assistant") == expected["assistant_replies"]
         assert session.stamp not in {each.stamp for each in agent.sessions(scope(tmp_path, expected["cwd"]))}
+
+
+def test_a_store_that_makes_no_sense_is_reported_and_holds_up_no_other(repo):
+    install("opencode", repo.sandbox.home)
+    _, expected = install("codex", repo.sandbox.home)
+    with sqlite3.connect(repo.sandbox.home / ".local/share/opencode/opencode.db") as database:
+        database.execute("UPDATE session SET time_updated = 'soon', directory = ?", [expected["cwd"]])
+    found = catalog.load(repo.workspace(), [expected["cwd"]], 0)
+    assert list(found.problems) == ["opencode"] and {log.session.agent for log in found.logs} == {"codex"}
+
+
+@pytest.mark.parametrize("fields", [("a\0b", "", ""), ("a", 1.5, ""), ("a", [], [])])
+def test_an_edit_that_cannot_be_one_is_an_unreadable_record(fields):
+    with pytest.raises(logs.MISSHAPEN):
+        Edit(*fields)

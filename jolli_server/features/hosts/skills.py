@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from jolli_server.features.hosts.entries import Occupied
 
-_OURS = re.compile(r"^\s+vendor: jolli-server\s*$", re.MULTILINE)
-_ORIGINALS = re.compile(r"""^\s+vendor: ["']?jolli\.ai["']?\s*$""", re.MULTILINE)
+_OURS = re.compile(r"^[ \t]+vendor: jolli-server[ \t\r]*$", re.MULTILINE)
+_ORIGINALS = re.compile(r"""^[ \t]+vendor: ["']?jolli\.ai["']?[ \t\r]*$""", re.MULTILINE)
 
 _FRAME = """\
 ---

@@ -20,7 +20,7 @@ STATES = {
     "renamed": "now under another name",
     "deleted": "deleted without a merge",
 }
-_ITEM = re.compile(r"(?:^|\n)(?:[-*+]|\d+[.)]) +|\n\s*\n(?=\S)")
+_ITEM = re.compile(r"(?:^|\n)(?:[-*+]|\d+[.)]) +|\n[^\S\n]*+\n(?=\S)")
 _TABLE_RULE = re.compile(r"^\|[-:| ]+\n", re.MULTILINE)
 _LONG = 280
 

@@ -32,7 +32,7 @@ def pages(files: dict[str, Path], mappings: dict[str, str], warnings: list[str])
         if front.draft:
             continue
         html = render.page(reduced(name, text, files, warnings) if name.lower().endswith(".mdx") else text)
-        heading = re.search(r"(?s)<h1\b[^<>]*>(.*?)</h1>", html)
+        heading = re.search(r"(?s)<h1\b[^<>]*>((?:(?!<h1\b).)*?)</h1>", html)
         place = mapped(placed(name, files), mappings)
         named = "home" if place == "index" else posixpath.basename(place.removesuffix("/index"))
         title = str(front.title or render.plain(heading[1] if heading else "") or humanised(named))

@@ -15,7 +15,7 @@ PLACEHOLDER = "assets/missing.svg"
 _SAFE = {"http", "https", "mailto", "tel"}
 _TAG = re.compile(r"""<(?!span )[a-zA-Z][\w-]*+\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
 _VALUE = r"""\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))"""
-_ATTRIBUTE = re.compile(rf"\s+([\w:-]+){_VALUE}")
+_ATTRIBUTE = re.compile(rf"(?<!\s)\s++([\w:-]++){_VALUE}")
 _ID = re.compile(rf"\s(?:id|name){_VALUE}")
 _ADDRESSES = {"href", "src", "poster", "action", "formaction", "xlink:href"}
 

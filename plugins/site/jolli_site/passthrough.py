@@ -6,7 +6,7 @@ from typing import Any
 from markdown import Extension, Markdown
 from markdown.extensions.toc import nest_toc_tokens
 
-_HEADING = re.compile(r'<h([1-3]) id="([^"]+)">(.*?)</h\1>')
+_HEADING = re.compile(r'<h([1-3]) id="([^"]+)">((?:(?!<h[1-3] ).)*?)</h\1>')
 
 
 class Passthrough(Extension):

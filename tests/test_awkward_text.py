@@ -1,0 +1,56 @@
+"""Text that a pattern could read again and again. Each case is large enough that it would then never finish."""
+
+import json
+
+import pytest
+
+from jolli_cli.relay import Relay
+from jolli_server.agents import cline, cursor_cli, gemini
+from jolli_server.agents.base import Call, Entry
+from jolli_server.capture import catalog, references
+from jolli_server.features.hosts import skills
+from jolli_server.features.recall import digest
+from jolli_server.redact import redact
+
+pytestmark = pytest.mark.timeout(60)
+MANY = 400_000
+
+
+@pytest.mark.parametrize(("verb", "commits"), [("status", False), ("commit -m x", True)])
+@pytest.mark.parametrize("options", ['-c "a=b" ' * 40, '-c user.name="A B" -C "my project" '])
+def test_git_with_quoted_options(options, verb, commits):
+    trace = catalog.Trace("key", 0, 0, False)
+    catalog._command(trace, Call("bash", command=f"git {options}{verb}", state="ok"), 5)
+    assert (trace.committed == 5) == commits
+
+
+def test_cline_edits_that_never_close():
+    content = "------- SEARCH\n=======\n" * 20_000 + "------- SEARCH\nold\n=======\nnew\n+++++++ REPLACE"
+    call = cline._call("tool", json.dumps({"tool": "editedExistingFile", "path": "a", "content": content}))
+    assert call.arguments["edits"] == [{"old_text": "old\n", "new_text": "new\n"}]
+
+
+def test_long_runs(repo):
+    assert cursor_cli._time("Aaaa" * MANY) == ""
+    assert not gemini.PLAN_FILE.search("/.gemini/tmp/" * 100_000)
+    assert not skills.is_jollis("\n" * MANY)
+    assert digest._items("One" + "\n " * MANY)[0].strip() == "One"
+    assert redact("sshpass -p <" + "a" * MANY + "!") == "sshpass -p [REDACTED]"
+    call = Call("bash", command="gh issue view " + "-R" * MANY, output="a" * MANY + "\n--\n", state="ok")
+    assert references.find(repo.workspace(), [Entry("tool", "id", 0, 0, call=call)]) == []
+
+
+def test_the_relay_keeps_two_messages_of_a_document_however_long_it_is_typed_in():
+    relay = Relay(None, "lsp", "", {})
+
+    def send(method, text):
+        body = json.dumps({"method": f"textDocument/{method}", "params": {"textDocument": {"uri": "a"}, "text": text}})
+        relay.unread += (frame := f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        relay._take_note()
+        return frame
+
+    frames = [send("didOpen", ""), *(send("didChange", str(number)) for number in range(50))]
+    send("didSave", "")
+    assert relay.state == {"a": [frames[0], frames[-1]]}
+    send("didClose", "")
+    assert relay.state == {}
