@@ -1,10 +1,15 @@
 """What a nudge runs: capture, for each enabled repository at, above or below this folder."""
 
 import os
+import sys
 
 from jolli_server import attach
 
 if __name__ == "__main__":
+    if (
+        sys.platform != "win32" and os.getpgrp() != os.getpid()
+    ):  # macOS has no `setsid` program for the launcher to use.
+        os.setsid()
     folder, env = os.getcwd(), dict(os.environ)  # noqa: TID251
     if attach.tell("nudge", folder, env) is None:
         from pathlib import Path

@@ -1,5 +1,6 @@
 """What a caller brings to a request. One process serves many callers, so nothing reads its own environment."""
 
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,7 +14,9 @@ SCRATCH = "jolli-scratch"
 
 
 def home(env: Env) -> Path:
-    return Path(env.get("HOME") or env.get("USERPROFILE") or Path("~").expanduser())
+    """On Windows only git's own shell has a HOME, which may be elsewhere. The agents go by USERPROFILE."""
+    profile = env.get("USERPROFILE") if sys.platform == "win32" else None
+    return Path(profile or env.get("HOME") or Path("~").expanduser())
 
 
 def config_dir(env: Env) -> Path:

@@ -1,10 +1,16 @@
 """Writing files so that a crash leaves the old content or the new, and locking between processes."""
 
 import os
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+_PAUSES = (0.005, 0.02, 0.05, 0.1, 0.3, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: bool = True) -> None:
@@ -22,9 +28,28 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
                 os.fsync(file.fileno())
         if mode is not None:
             temporary.chmod(mode)
-        temporary.replace(path)
+        patiently(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete a file while it is being read, and to open one that is being replaced."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
+def remove_tree(folder: Path) -> None:
+    """As far as it can be. Git's objects are read-only, and Windows does not delete those."""
+    import shutil
+
+    for path in folder.rglob("*") if sys.platform == "win32" else ():
+        with suppress(OSError):
+            path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def stamp(path: str | Path) -> tuple[int, int, int]:

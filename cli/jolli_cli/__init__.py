@@ -46,8 +46,9 @@ def main() -> None:
     from jolli_cli.app import App
     from jolli_cli.root import run
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe a code page, and agents expect UTF-8.
+            stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     status = run(App(cwd, env, sys.stdin, sys.stdout, sys.stderr), args)
     if private:
         attach.launch(private, env)  # For next time.

@@ -8,6 +8,7 @@ from jolli_server import attach
 from jolli_server.capture import scan, schedule
 from jolli_server.capture.queue import Queue
 from jolli_server.git.repo import user_env
+from jolli_server.processes import DETACHED
 from jolli_server.store.workspace import Workspace
 
 _COURTESY = 3
@@ -59,7 +60,7 @@ def start(ws: Workspace) -> None:
         return
     command, quiet = [sys.executable, "-E", "-P", "-m", "jolli_server"], subprocess.DEVNULL
     subprocess.Popen(
-        command, cwd=ws.repo.root, env=user_env(ws.env), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        command, cwd=ws.repo.root, env=user_env(ws.env), stdin=quiet, stdout=quiet, stderr=quiet, **DETACHED
     )
 
 

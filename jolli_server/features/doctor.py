@@ -16,6 +16,7 @@ from jolli_server.features.install import git_hooks
 from jolli_server.git import commits
 from jolli_server.git.refs import MEMORIES
 from jolli_server.git.repo import Repo
+from jolli_server.processes import shell
 from jolli_server.records import Shape
 from jolli_server.store import bank
 from jolli_server.store.workspace import Workspace
@@ -101,7 +102,7 @@ def _run_post_commit(ws: Workspace, hooks: git_hooks.GitHooks) -> None:
         others = [word for name in names - {git_hooks.name("post-commit")} for word in ("-c", f"{name}.enabled=false")]
         Repo(ws.repo.root, env).execute(*others, "hook", "run", "post-commit")
         return
-    command, quiet = ["sh", "-c", '"$0"', os.path.join(hooks.path, "post-commit")], subprocess.DEVNULL
+    command, quiet = [shell(env), "-c", '"$0"', os.path.join(hooks.path, "post-commit")], subprocess.DEVNULL
     env |= {"GIT_DIR": str(ws.repo.git_dir)}
     with contextlib.suppress(subprocess.TimeoutExpired):
         subprocess.run(command, cwd=ws.repo.root, env=env, stdin=quiet, capture_output=True, timeout=PATIENCE)

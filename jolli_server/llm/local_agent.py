@@ -14,6 +14,7 @@ from jolli_server.context import Env, home, scratch_dir
 from jolli_server.errors import ModelError
 from jolli_server.llm import local_tools, replies
 from jolli_server.llm.base import Reply
+from jolli_server.processes import DETACHED
 from jolli_server.records import LlmCall
 from jolli_server.settings import Settings
 
@@ -89,7 +90,7 @@ class LocalAgent:
                 stderr=stderr,
                 cwd=self.folder,
                 env=self.env | dict(variables),
-                start_new_session=True,
+                **DETACHED,
             )
             try:
                 status = process.wait(TIMEOUT)

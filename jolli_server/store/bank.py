@@ -20,6 +20,8 @@ from jolli_server.store.workspace import Workspace
 
 MARKER = ".jolli/repository.json"
 _STATE = "bank.json"
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)")
+"""Names that Windows keeps for itself. The folder may be synced to it from anywhere."""
 _SEALED = re.compile(rb"---\r?\nchecksum: (\w+)\r?\n(.*)", re.DOTALL)
 
 
@@ -76,8 +78,9 @@ def mirror(ws: Workspace, *, everything: bool = False) -> list[Path]:
 
 
 def page_path(memory: Memory) -> str:
-    branch = re.sub(r'[/\\:*?~^"<>|\x00-\x1f]', "-", memory.branch)[:80].strip(".-_ ") or "detached"
-    return f"{branch}/{render.slug(memory.subject)}-{memory.commit_hash[:8]}.md"
+    branch = re.sub(r'[/\\:*?~^"<>|\x00-\x1f]', "-", memory.branch)[:80]
+    branch = branch.encode()[:240].decode(errors="ignore").strip(".-_ ") or "detached"
+    return f"{'_' * bool(_DEVICE.match(branch))}{branch}/{render.slug(memory.subject)}-{memory.commit_hash[:8]}.md"
 
 
 def put_page(path: Path, front_matter: dict[str, object], text: str) -> bool:

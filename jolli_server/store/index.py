@@ -119,6 +119,8 @@ class Index:
         try:
             self._catch_up()
         except sqlite3.DatabaseError as error:
+            if self._db:
+                self._db.close()  # Windows does not delete an open file.
             self._recover(error)
 
     def rebuild(self) -> None:
@@ -223,7 +225,11 @@ def _prints(memory: Memory) -> list[str]:
 
 def _open(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=600, isolation_level=None)
-    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_print'").fetchone():
-        db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT")
+    try:
+        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_print'").fetchone():
+            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT")
+    except sqlite3.DatabaseError:
+        db.close()
+        raise
     return db

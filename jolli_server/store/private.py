@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from jolli_server.files import locked, write_atomic
+from jolli_server.files import locked, patiently, write_atomic
 from jolli_server.records import Evidence, Turn
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Private:
     def load(self, name: str, shape: type[T]) -> T | None:
         """A file's content, or None if it is missing or damaged."""
         try:
-            return msgspec.json.decode((self.folder / name).read_bytes(), type=shape)
+            return msgspec.json.decode(patiently((self.folder / name).read_bytes), type=shape)
         except (FileNotFoundError, ValueError):
             return None
 
@@ -42,7 +42,7 @@ class Private:
         write_atomic(self.create() / name, msgspec.json.encode(value), 0o600, durable=durable)
 
     def remove(self, name: str) -> None:
-        (self.folder / name).unlink(missing_ok=True)
+        patiently(lambda: (self.folder / name).unlink(missing_ok=True))
 
     def save_turn(self, turn: Turn, *, durable: bool = True) -> str:
         """Keep a turn that has been redacted, and return its id."""

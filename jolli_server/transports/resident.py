@@ -80,7 +80,8 @@ class Resident:
                 _close(files)
                 if not (self.leaving.locked() and self.handlers.get(kind) is _stream):
                     connection.sendall(attach.END + answer)
-                connection.shutdown(socket.SHUT_RDWR)
+                with contextlib.suppress(OSError):  # macOS refuses once the client has gone.
+                    connection.shutdown(socket.SHUT_RDWR)
             if kind == "nudge":
                 capturing.nudged(client.ctx, self.private)
             elif kind == "work":

@@ -6,6 +6,7 @@ import click
 from jolli_cli.app import App, with_app
 from jolli_server.methods import space
 from jolli_server.methods.registry import Params
+from jolli_server.processes import DETACHED
 
 
 @click.group("auth")
@@ -29,7 +30,7 @@ def login(app: App, url: str | None, with_key: bool, no_browser: bool) -> None:
     if not no_browser:
         # A process of its own, because `webbrowser` reads the environment, and waits for some browsers to close.
         opener, quiet = [sys.executable, "-I", "-m", "webbrowser", "-t", begun.url], subprocess.DEVNULL
-        subprocess.Popen(opener, env=app.env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        subprocess.Popen(opener, env=app.env, stdin=quiet, stdout=quiet, stderr=quiet, **DETACHED)
     return app.echo(app.call(space.await_sign_in, space.AwaitSignInParams(begun.id)).message)
 
 

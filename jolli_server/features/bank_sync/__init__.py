@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shutil
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +15,7 @@ from jolli_server.features.bank_sync.conflicts import Choice, Conflict
 from jolli_server.features.bank_sync.sides import Folder, Vault
 from jolli_server.features.space.binding import canonical
 from jolli_server.features.sync import SHOWN, Consent, Skipped
-from jolli_server.files import locked, write_atomic
+from jolli_server.files import locked, remove_tree, write_atomic
 from jolli_server.git import network
 from jolli_server.records import Record, Shape, timestamp
 from jolli_server.render import count
@@ -89,7 +88,7 @@ def drop_copy(env: Env) -> None:
     """Delete what we keep of the remote, which may hold text that has since been forgotten."""
     if (store := _store(env)).folder.exists():
         with store.lock("sync"):
-            shutil.rmtree(store.folder / "vault", ignore_errors=True)
+            remove_tree(store.folder / "vault")
 
 
 def _sync(
@@ -131,7 +130,7 @@ def _sync(
     store.save(_BASE, {path: blob for path, blob in (plan.agreed | done).items() if blob})
     store.save(_STATE, state)
     if plan.forgotten:
-        shutil.rmtree(vault.repo.root, ignore_errors=True)
+        remove_tree(vault.repo.root)
     said = [f"Uploaded {count(len(plan.up), 'change')} and downloaded {len(plan.down):,}."]
     for folder in _folders_of(ws, here) if inside else ():
         if restored := importing.restore_from(ws, folder):
@@ -160,7 +159,7 @@ def _download(here: Folder, vault: Vault, plan: merge.Plan, keep: Path) -> dict[
 
 
 def _list_conflicts(here: Folder, vault: Vault, plan: merge.Plan, folder: Path) -> dict[str, Conflict]:
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder)
     listed = {}
     for path, content in sides.contents(vault, {path: vault.files[path] for path in plan.conflicts}).items():
         write_atomic(folder / path, content)

@@ -9,6 +9,7 @@ from jolli_server.agents.editors import FAMILY
 from jolli_server.context import Env, home
 from jolli_server.features.hosts.entries import Entry, Hook, Hooks, Server, TomlServer
 from jolli_server.features.hosts.skills import NAMES, Skill
+from jolli_server.processes import shell
 
 Kind = Literal["hook", "mcp", "skills"]
 
@@ -56,7 +57,7 @@ def hosts(env: Env, launcher: Path, platform: str = sys.platform) -> list[Host]:
 
     # Windows cannot start a shell script by itself.
     run = ["sh", launcher.as_posix()] if platform == "win32" else [str(launcher)]
-    serve = [*run, "mcp"]
+    serve = [shell(env), *run[1:], "mcp"] if platform == "win32" else [*run, "mcp"]
     plain = {"command": serve[0], "args": serve[1:]}
 
     def mcp(*places: Path, key: str = "mcpServers", value: dict[str, object] | None = None, hint: str = "") -> Item:

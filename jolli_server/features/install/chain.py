@@ -6,6 +6,7 @@ a folder beside the hooks, where it keeps its name, its depth and links to its n
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from jolli_server.features.install import scripts
@@ -81,7 +82,8 @@ def _set_aside(path: Path) -> None:
     for neighbour in path.parent.iterdir():
         link = folder / neighbour.name
         if neighbour.name not in scripts.EVENTS and neighbour.suffix != ".sample" and not os.path.lexists(link):
-            link.symlink_to(Path("..", path.parent.name, neighbour.name))
+            with suppress(OSError):  # Windows lets few users make links, and the hook must be put back to work.
+                link.symlink_to(Path("..", path.parent.name, neighbour.name))
 
 
 def _tidy(hooks: Path) -> None:

@@ -94,7 +94,7 @@ def obstacle(repo: Repo, path: Path) -> str:
     setting = repo.raw("config", "--show-scope", "core.hooksPath", check=False, as_user=True).decode(errors="replace")
     scope, _, value = setting.strip("\n").partition("\t")
     shared = scope in ("global", "system") and (os.path.isabs(value) or value.startswith("~"))
-    if setting and (not value or value == os.devnull):
+    if setting and value.lower() in ("", "/dev/null", os.devnull):
         return "core.hooksPath switches git's hooks off."
     if shared or not (hooks.is_relative_to(repo.common_dir) or repo.root in hooks.parents):
         return f"Other repositories may share the hooks folder {hooks}."

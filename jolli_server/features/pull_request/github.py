@@ -1,5 +1,6 @@
 """GitHub, through the user's own `gh` and its sign-in."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -46,7 +47,8 @@ class Open(Record):
 
 
 def require(repo: Repo) -> str:
-    if not (program := shutil.which("gh", path=repo.env.get("PATH", ""))):
+    program = shutil.which("gh", path=repo.env.get("PATH", ""))
+    if not program or not os.path.isabs(program):  # Windows looks in the current folder first.
         next_step = "Install it from https://cli.github.com, or paste the output of `jolli pr-description`."
         raise JolliError("GitHub's `gh` program is not on PATH.", next_step)
     return program

@@ -1,6 +1,5 @@
 """The process that the pre-push hook leaves behind for `syncOnPush`. Its argument is the commit being pushed."""
 
-import contextlib
 import os
 import sys
 import time
@@ -34,6 +33,6 @@ def after_push(ws: Workspace, commit: str) -> None:
 
 if __name__ == "__main__":
     # Away from the terminal, nothing can ask for a password over the user's shoulder.
-    with contextlib.suppress(OSError, AttributeError):
+    if sys.platform != "win32" and os.getpgrp() != os.getpid():
         os.setsid()
     after_push(Workspace(Context(Path().absolute(), dict(os.environ))), sys.argv[1])  # noqa: TID251
