@@ -21,7 +21,7 @@ class Sandbox:
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
         self.home = self.folder / "home"
-        self.home.mkdir(parents=True)
+        self.home.mkdir(parents=True, exist_ok=True)
         git = os.environ.get("JOLLI_TEST_GIT") or shutil.which("git")
         self.env = {
             "HOME": str(self.home),
