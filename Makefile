@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo
+.PHONY: test lint demo bench
 
 demo: .venv/ready
 	@$(BIN)/python scripts/demo.py
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto
+
+# It times a wheel install, which has its bytecode. For example: make bench ARGS='--sizes 1000 --peer PATH'
+bench:
+	$(PYTHON) -m venv .venv/bench
+	.venv/bench/bin/python -m pip install -q --upgrade pip
+	.venv/bench/bin/python -m pip install -q -c constraints.txt . psutil
+	.venv/bench/bin/python benchmarks/run.py $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

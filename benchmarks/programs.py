@@ -12,11 +12,18 @@ from pathlib import Path
 
 import psutil
 from stores import PER_BRANCH, Store, adopt, build, prose, rare
+from timing import scratch
+
+from jolli_server.records import timestamp
 from support.chat import Chat, code
 from support.model import instance, schema_of
 from support.sandbox import JOLLI, Repository
 
-from jolli_server.records import timestamp
+
+@contextlib.contextmanager
+def installed(model, folder=None, peer=None):
+    with scratch(folder) as sandbox:
+        yield Program(sandbox, model, peer)
 
 
 class Program:

@@ -6,11 +6,11 @@ import os
 import statistics
 from pathlib import Path
 
-from timing import figure, median, scratch, timed  # isort: skip
-
 import wide
-from programs import Program
+from programs import installed
 from stores import PER_BRANCH, WORDS
+from timing import figure, markdown, median, timed
+
 from support.model import FakeModel
 
 COMMITS, REBASES = 9, 3
@@ -50,13 +50,13 @@ def main():
         for size in args.sizes:
             for results, peer in [(ours, None), *[(theirs, args.peer)] * bool(args.peer and size <= args.peer_limit)]:
                 name = f"{'peer' if peer else 'ours'}-{size}"
-                with scratch(args.keep and args.keep / name) as sandbox:
-                    results[size] = dict(measure(Program(sandbox, model, peer).prepare(size)))
+                with installed(model, args.keep and args.keep / name, peer) as program:
+                    results[size] = dict(measure(program.prepare(size)))
                 print(f"Measured {name}; load {os.getloadavg()[0]:.1f}", flush=True)
         print_tables(ours, theirs)
         if not args.no_wide:
-            with scratch(args.keep and args.keep / "wide") as sandbox:
-                wide.print_table(Program(sandbox, model))
+            with installed(model, args.keep and args.keep / "wide") as program:
+                wide.print_table(program)
 
 
 def measure(program):
@@ -137,7 +137,9 @@ def editor(program):
 
 def commits(program):
     def size():
-        paths = (os.path.join(folder, name) for folder, _, names in os.walk(program.repo.root / ".git") for name in names)
+        paths = (
+            os.path.join(folder, name) for folder, _, names in os.walk(program.repo.root / ".git") for name in names
+        )
         return sum(os.path.getsize(path) for path in paths if os.path.isfile(path) and not path.endswith("-wal"))
 
     program.repo.git("switch", "-q", "main")
@@ -187,7 +189,7 @@ def print_tables(ours, theirs):
                 shown = verdict(f"{figure(ratio)}x", size not in (1_000, 10_000) or ratio >= FASTER.get(name, 0))
                 table[-1].append(f"{figure(peer[name])} / {figure(ours[size][name])} = {shown}")
             table[-1].append(f"{FASTER[name]}x" if name in FASTER else "")
-        wide.markdown(table)
+        markdown(table)
     table = [["Wall ms: ours", *(f"{size:,}" for size in ours), "Target"]]
     for name in rows:
         target = f"under {AT_MOST[name]}" if name in AT_MOST else ""
@@ -197,7 +199,7 @@ def print_tables(ours, theirs):
         cells = (verdict(figure(found[name]), found[name] < AT_MOST.get(name, 1e9)) for found in ours.values())
         table.append([name, *cells, target])
     if ours:
-        wide.markdown(table)
+        markdown(table)
 
 
 if __name__ == "__main__":

@@ -9,15 +9,12 @@ import re
 import sqlite3
 import statistics
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from timing import scratch, timed
 
 from jolli_server.methods.search import SearchParams, search
 from jolli_server.records import FORMAT, DiffStats, Memory
-from support.sandbox import Sandbox
 
 TARGET = 0.85
 
@@ -25,20 +22,19 @@ TARGET = 0.85
 def main(folder, split="dev"):
     corpus = rows(Path(folder, "corpus.jsonl"))
     queries = [query for query in rows(Path(folder, "queries.jsonl")) if query["split"] == split]
-    with tempfile.TemporaryDirectory() as scratch:
-        repo = Sandbox(scratch).repo()
+    with scratch() as sandbox:
+        repo = sandbox.repo()
         repo.workspace().history.add(map(memory, corpus), "Corpus")
         workspace, spent = repo.workspace(), []
 
         def ours(text):
-            start = time.process_time()
-            hits = search.function(workspace, SearchParams(query=text, limit=10)).hits
-            spent.append(time.process_time() - start)
-            return [hit.hash for hit in hits]
+            _, cpu, found = timed(search.function, workspace, SearchParams(query=text, limit=10))
+            spent.append(cpu)
+            return [hit.hash for hit in found.hits]
 
         print(f"{len(corpus):,} commits, {len(queries)} {split} queries. Target: MRR@10 {TARGET} on all.")
         report("jolli/search", ours, queries)
-        print(f"Median CPU per search: {statistics.median(spent) * 1000:.1f} ms")
+        print(f"Median CPU per search: {statistics.median(spent):.1f} ms")
     report("Stemmed BM25", baseline(corpus), queries)
 
 

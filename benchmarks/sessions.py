@@ -4,14 +4,12 @@ import json
 import multiprocessing
 import re
 import resource
-import statistics
 import sys
-import tempfile
 import time
 from datetime import datetime
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from timing import report, scratch, timed
 
 from jolli_server.capture import attribute, catalog
 from jolli_server.capture.edits import Scene
@@ -20,10 +18,10 @@ from jolli_server.features import pending
 from jolli_server.git import diff
 from jolli_server.records import timestamp
 from jolli_server.store.workspace import Workspace
-from support.sandbox import Sandbox
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "samples"
 LONG, SIZE, SESSIONS, OURS = 100_000_000, 4_000_000, 500, 25
+AMONG = f"among {SESSIONS} sessions of {SIZE // 10**6} MB, {OURS} of this project"
 AGENTS = ("claude", "codex", "gemini")
 UUID = re.compile(r"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)|(?<=toolu_)\w{8}|(?<=msg_)\w{8}")
 
@@ -63,10 +61,10 @@ class Recording:
 
 def main():
     for agent in AGENTS:
-        with tempfile.TemporaryDirectory() as folder:
-            long_transcript(Sandbox(folder), Recording(agent))
-    with tempfile.TemporaryDirectory() as folder:
-        many_sessions(Sandbox(folder))
+        with scratch() as sandbox:
+            long_transcript(sandbox, Recording(agent))
+    with scratch() as sandbox:
+        many_sessions(sandbox)
 
 
 def long_transcript(sandbox, recording):
@@ -78,13 +76,13 @@ def long_transcript(sandbox, recording):
         more, tail, *_ = fresh.apply(load, (repo.root, sandbox.env))
     assert turns > 1000 and 3 <= more - turns <= 5, (turns, more)
     print(
-        f"{recording.agent}, {LONG // 10**6} MB, {turns} turns: {wall:.2f} s (CPU {cpu:.2f} s; target 2 s), "
-        f"{peak:.0f} MB at peak (target 200 MB); then its tail in {tail * 1000:.0f} ms"
+        f"{recording.agent}, {LONG // 10**6} MB, {turns} turns: {wall:,.0f} ms (CPU {cpu:,.0f}; target 2,000), "
+        f"{peak:.0f} MB at peak (target 200 MB); then its tail in {tail:.0f} ms"
     )
 
 
 def load(root, env):
-    found, wall, cpu = timed(lambda: catalog.load(Workspace(Context(root, env)), [str(root)], time.time()))
+    wall, cpu, found = timed(lambda: catalog.load(Workspace(Context(root, env)), [str(root)], time.time()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return len(found.logs[0].traces), wall, cpu, peak
 
@@ -99,12 +97,12 @@ def many_sessions(sandbox):
     edit = next(e.call.edits[0] for at in range(3) for e in catalog.entries(session, at) if e.call and e.call.edits)
     repo.write({edit.path: edit.added})
     runs = [timed(lambda: pending.show(repo.workspace())) for _ in range(5)]
-    assert [each.session for each in runs[0][0].conversations] == [session.session.id]
-    report("jolli/pending", runs, "")
+    assert [each.session for each in runs[0].result.conversations] == [session.session.id]
+    report(f"jolli/pending, {AMONG}", runs)
     commit = repo.commit("Retry")
     runs = [timed(lambda: find(repo, commit)) for _ in range(9)]
-    assert {pick.log.session.id for pick in runs[0][0]} == {session.session.id}
-    report("a commit's turns", runs, "; target 200 ms")
+    assert {pick.log.session.id for pick in runs[0].result} == {session.session.id}
+    report(f"a commit's turns, {AMONG} (target 200 ms)", runs)
 
 
 def find(repo, commit):
@@ -115,20 +113,6 @@ def find(repo, commit):
         return logs
     scene = Scene(ws.repo, diff.of_commit(ws.repo, commit), f"{commit}^", [str(repo.root)], now)
     return attribute.attribute(ws, scene, logs, attribute.Made(commit, "Retry", []))
-
-
-def report(name, runs, target):
-    wall, cpu = (statistics.median(run[n] for run in runs) * 1000 for n in (1, 2))
-    among = f"{SESSIONS} sessions of {SIZE // 10**6} MB, {OURS} of this project"
-    print(f"{name}, among {among}: {wall:.0f} ms (CPU {cpu:.0f} ms{target}; median of {len(runs)})")
-
-
-def timed(work):
-    def cpu():
-        return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-
-    wall, used = time.perf_counter(), cpu()
-    return work(), time.perf_counter() - wall, cpu() - used
 
 
 if __name__ == "__main__":

@@ -72,7 +72,10 @@ def _write_code(repo, rng, count, open_every):
     trunk, stream, changes, files, tips = repo.git("rev-parse", "HEAD"), [], [], {}, {}
     for n in range(count):
         group = n // length
-        branch, path = f"feature/{WORDS[100 + group]}-{group}", f"src/part{rng.randrange(20)}/unit{rng.randrange(25)}.py"
+        branch, path = (
+            f"feature/{WORDS[100 + group]}-{group}",
+            f"src/part{rng.randrange(20)}/unit{rng.randrange(25)}.py",
+        )
         lines = "".join(f"value_{n}_{line} = {prose(rng, 1, 3)!r}\n" for line in range(4))
         files[path] = [*files.get(path, [])[-49:], lines]
         changes.append(change := _Change("", branch, path, prose(rng, 1, 7)[:-1], first + 60 * n))

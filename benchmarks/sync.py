@@ -1,34 +1,20 @@
 """`jolli sync` among 20 clones that share 10,000 memories through a local remote, and `jolli sync-memory-bank`."""
 
-import random
-import resource
-import statistics
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from msgspec.structs import replace
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import stores
+from timing import report, scratch, timed
 
 from jolli_server.methods.sync import SyncParams, sync
 from jolli_server.store.bank import mirror
-from support.memories import remember, topic
+from support.memories import remember
 from support.sandbox import JOLLI, Sandbox
-
-WORDS = [f"{a}{b}{c}" for a in "bcdfglmnprst" for b in ("a", "e", "io", "ou") for c in ("n", "rt", "st", "ling", "ck")]
 
 
 def main(clones=20, memories=10_000):
-    with tempfile.TemporaryDirectory() as folder:
-        sandbox = Sandbox(folder)
-        sandbox.env["JOLLI_NO_DAEMON"] = "1"  # So that all the work is in the process that is timed.
-        try:
-            measure(sandbox, clones, memories)
-        finally:
-            sandbox.kill()
+    with scratch(JOLLI_NO_DAEMON="1") as sandbox:  # So that all the work is in the process that is timed.
+        measure(sandbox, clones, memories)
 
 
 def measure(sandbox, size, memories):
@@ -66,15 +52,10 @@ def measure(sandbox, size, memories):
 
 
 def filled(sandbox, memories):
-    repo, rng = sandbox.repo(), random.Random(1)
-    template = remember(repo)
-    commit = "commit refs/heads/main\ncommitter Dev <dev@example.com> {} +0000\ndata 4\nStep\n{}\n"
-    steps = (commit.format(1_700_000_000 + n, "" if n else f"from {template.commit_hash}") for n in range(memories - 1))
-    repo.git("fast-import", "--quiet", stdin="".join(steps))
-    ws = repo.workspace()
-    texts = ((hash, " ".join(rng.choices(WORDS, k=500))) for hash in repo.git("rev-list", "HEAD").split()[:-1])
-    ws.history.add((replace(template, commit_hash=hash, topics=[topic("Step", text)]) for hash, text in texts), "Fill")
-    mirror(ws)
+    repo = sandbox.repo()
+    stores.build(repo, memories)
+    stores.adopt(repo)
+    mirror(repo.workspace())
     sandbox.run("git", "clone", "-q", "--bare", repo.root, "host.git")
     repo.git("remote", "add", "origin", sandbox.folder / "host.git")
     return repo
@@ -87,23 +68,6 @@ def work(clone):
 
 def in_process(clone):
     assert sync(clone.context(), SyncParams(yes=True)).state == "synced"
-
-
-def timed(function, *args):
-    def clocks():
-        used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-        return time.perf_counter(), sum(each.ru_utime + each.ru_stime for each in used)
-
-    before = clocks()
-    function(*args)
-    return [1000 * (now - then) for now, then in zip(clocks(), before, strict=True)]
-
-
-def report(label, times, digits=0):
-    wall, cpu = zip(*times, strict=True)
-    middle = [f"{statistics.median(each):,.{digits}f}" for each in (wall, cpu)]
-    spread = f" (median of {len(times)}; slowest {max(wall):,.0f} ms)" * (len(times) > 1)
-    print(f"{label}: {middle[0]} ms, CPU {middle[1]} ms{spread}", flush=True)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,10 @@ def figure(number):
     return f"{number:,.{int(number < 9.95)}f}"
 
 
+def markdown(table):
+    print("", *(f"| {' | '.join(row)} |" for row in [table[0], ["---"] * len(table[0]), *table[1:]]), sep="\n")
+
+
 @contextlib.contextmanager
 def scratch(folder=None, **env):
     """A sandbox whose processes end with it. Its files go too, unless a folder is given."""

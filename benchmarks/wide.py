@@ -1,2 +1,108 @@
-def markdown(table):
-    print("", *(f"| {' | '.join(row)} |" for row in [table[0], ["---"] * len(table[0]), *table[1:]]), sep="\n")
+"""Every other method that needs no remote or Space, on a long history with many branches, some of them unmerged."""
+
+from functools import partial
+
+from stores import LIVE_BRANCHES, WORDS
+from timing import figure, markdown, median, timed
+
+MEMORIES, COMMITS = 10_000, 50_000
+
+
+def print_table(program):
+    program.prepare(MEMORIES, COMMITS, open_every=5)
+    table = [[f"{COMMITS:,} commits, {LIVE_BRANCHES} branches, {MEMORIES:,} memories", "First, ms", "Then, ms"]]
+    with program.editor() as client:
+
+        def add(name, params, check, *, once=False, label=None):
+            """`check` is a test of the result, or the name of a field that must not be empty."""
+            call = partial(client.call, f"jolli/{name}", **params)
+            test = check if callable(check) else lambda result: result.get(check)
+            first = timed(call)
+            assert test(first.result), (name, str(first.result)[:2000])
+            label = label or ", ".join(f"`{word}`" for word in [name, *params])
+            table.append([label, figure(first.wall), "" if once else figure(median(call, test, 11, 1))])
+            return first.result
+
+        reads(program, add)
+        writes(program, add)
+    markdown(table)
+
+
+def reads(program, add):
+    store, repo = program.store, program.repo
+    merged = repo.git("for-each-ref", "--merged=main", "--count=1", "--sort=-committerdate", "refs/heads/feature")
+    merged = merged.partition("refs/heads/")[2]
+    add("summaries", {"skip": 9_000}, "memories")
+    add("summaries", {"currentBranch": True}, "commits")
+    add("summaries", {"range": "main"}, lambda found: found["total"] > COMMITS // 2)
+    add("memory", {"commit": store.commit[:10]}, lambda found: store.word in found["markdown"])
+    add("memoryPage", {}, "topics")
+    add("fileDiff", {"commit": "HEAD", "file": store.file}, "after")
+    add("recall", {"branch": merged}, lambda found: found["state"] == "merged", label="`recall`, a merged branch")
+    add("recall", {"branch": "main"}, "truncated", label="`recall`, the trunk")
+    add("recall", {"branch": merged[8:]}, lambda found: found["branch"] == merged, label="`recall`, by words")
+    add("recall", {"branch": "nothing like it"}, "branches", label="`recall`, words that fit nothing")
+    add("recallText", {"full": True}, "markdown")
+    add("branches", {}, lambda found: len(found["branches"]) > 20)
+    add("briefing", {}, "markdown")
+    add("why", {"file": store.file}, "reasons")
+    add("search", {"query": f"{WORDS[25]} {WORDS[30]}"}, "hits", label="`search`, two words that most memories have")
+    add("search", {"query": f"q{WORDS[400]}"}, "corrections", label="`search`, a misspelt word")
+    add("search", {"query": WORDS[25], "file": "src/part3"}, "hits")
+    add("search", {"hashes": [store.commit]}, "hits")
+    add("search", {"query": store.word, "allRepos": True}, lambda found: found["hits"][0]["hash"] == store.commit)
+    add("bank", {}, "items")
+    add("bankItem", {"repo": "project", "id": f"commit:{store.commit}"}, lambda found: store.word in found["markdown"])
+    page = add("wiki", {}, "pages")["pages"][0]
+    add("wikiPage", {"slug": page["slug"]}, "markdown")
+    add("timeline", {"slug": page["title"]}, "timeline")
+    add("prDescription", {}, "body")
+    add("backfill", {"all": True, "dryRun": True}, "message")
+    add("status", {}, "enabled")
+    add("agentStatus", {}, "enabled")
+    add("queueStatus", {}, "drained")
+    add("pushState", {"commit": "HEAD"}, "action")
+    add("authStatus", {}, "message")
+    add("configure", {}, "settings")
+    add("providers", {}, "choices")
+    add("telemetry", {}, "message")
+    add("clean", {}, lambda found: "leftovers" in found)
+    add("uninstall", {"preview": True}, "repositories")
+    add("doctor", {}, "healthy")
+
+
+def writes(program, add):
+    """On a branch of their own, which is deleted so that a kept store can be used again."""
+    repo = program.repo
+    repo.git("switch", "-qC", "scratch", "main")
+    for _ in range(2):
+        program.stored(program.commit(program.edit()))
+    program.edit()
+    program.settle()
+    add("changes", {}, "files")
+    session = add("pending", {}, "conversations")["conversations"][0]["id"]
+    add("leaveOut", {"ids": [session]}, "headline", once=True)
+    add("pullIn", {"ids": [session]}, "conversations", once=True)
+    note = add("addNote", {"text": "Keep it small."}, "id", once=True)["id"]
+    add("pin", {"ids": [note]}, "notes", once=True)
+    add("notes", {}, "notes")
+    add("removeNote", {"id": note}, "id", once=True)
+    add("commitMessage", {}, "message")
+    for name, params, check in [
+        ("commit", {"message": "Add another module"}, "done"),
+        ("regenerate", {"commit": "HEAD"}, "topics"),
+        ("edit", {"commit": "HEAD", "recap": "Corrected."}, "changed"),
+        ("squash", {"count": 3, "yes": True}, "done"),
+        ("forget", {"commit": "HEAD", "yes": True}, "done"),
+        ("reindex", {}, "memories"),
+        ("compile", {}, "pages"),
+        ("healFolder", {}, "folder"),
+        ("export", {}, "folder"),
+        ("import", {}, "message"),
+        ("enable", {}, "already"),
+    ]:
+        add(name, params, check, once=True)
+        program.settle()
+    repo.git("switch", "-q", program.store.branch)
+    add("recall", {}, "commits", label="`recall`, straight after `git switch`")
+    repo.git("branch", "-qD", "scratch")

@@ -20,7 +20,7 @@ def home(env: Env) -> Path:
 
 
 def config_dir(env: Env) -> Path:
-    return home(env) / ".jolli" / "jollimemory"
+    return home(env) / ".jolli/jollimemory"
 
 
 def scratch_dir(env: Env) -> Path:

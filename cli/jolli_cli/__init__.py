@@ -1,5 +1,6 @@
 """The `jolli` command: parse, call a method, print. What the resident server can do is handed to it first."""
 
+import gc
 import io
 import os
 import sys
@@ -29,6 +30,7 @@ def main() -> None:
     folder, words = _split(cwd, args)
     kind = _STREAMS.get(words)
     is_reader = bool(words) and words[0] in _READERS and not any(word.startswith(_LOCAL) for word in words)
+    is_reader |= words == ("mcp", "--reindex")
     private = attach.home_of(folder, env) if kind or is_reader else None
     try:
         if private and kind and (connection := attach.request(private, kind, folder, env)):
@@ -43,6 +45,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
 
+    gc.set_threshold(50_000)  # Imports make much that lives, and little to collect.
     from jolli_cli.app import App
     from jolli_cli.root import run
 
@@ -52,6 +55,7 @@ def main() -> None:
     status = run(App(cwd, env, sys.stdin, sys.stdout, sys.stderr), args)
     if private:
         attach.launch(private, env)  # For next time.
+    gc.freeze()  # Nor is there any point in collecting on the way out.
     sys.exit(status)
 
 

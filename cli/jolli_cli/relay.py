@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _HANDSHAKE = ("initialize", "initialized", "notifications/initialized")
 _LOST = {"code": -32603, "message": "The jolli server stopped before it answered. Try again."}
 _LARGEST = 32 * 2**20
+_BACKLOG = 8
+"""Importing `json` takes longer than a handshake and a list of tools, so the first messages wait to be read."""
 
 
 class Relay:
@@ -23,7 +25,9 @@ class Relay:
         self.connection, self.kind, self.cwd, self.env = connection, kind, cwd, env
         self.lock = _thread.allocate_lock()
         self.unread = bytearray()
-        """What the client has sent, and nobody has looked at yet."""
+        """The start of the client's next message."""
+        self.backlog: list[tuple[bytes, bool]] = []
+        """Messages that were passed on, each with whether it was the client's."""
         self.state: dict[str, list[bytes]] = {}
         self.unanswered: dict[object, str] = {}
         self.handshakes: set[object] = set()
@@ -51,7 +55,8 @@ class Relay:
                 self.ended = not chunk
                 self._send(chunk)
                 self.unread += chunk
-                self._take_note()
+                while frame := self._cut(self.unread):
+                    self._passed(frame, is_clients=True)
 
     def _downstream(self) -> int | None:
         """The exit code, or None if the server went away. Only whole messages are passed on."""
@@ -65,19 +70,24 @@ class Relay:
                 return int(buffer[1:] or 0) if buffer.startswith(attach.END) else None
             buffer += chunk
             while frame := self._cut(buffer):
-                if not self.muted:
+                if self.muted and (key := _answered(frame)) in self.muted:
+                    self.muted.remove(key)
+                else:
                     _write(frame)
                 with self.lock:
-                    message = _parsed(frame)
-                    key = None if "method" in message else repr(message.get("id"))
-                    self.unanswered.pop(key, None)
-                if key in self.muted:
-                    self.muted.remove(key)
-                elif self.muted:
-                    _write(frame)
+                    self._passed(frame, is_clients=False)
+
+    def _passed(self, frame: bytes, *, is_clients: bool) -> None:
+        self.backlog.append((frame, is_clients))
+        if len(self.backlog) > _BACKLOG or "json" in sys.modules:
+            self._take_note()
 
     def _take_note(self) -> None:
-        while frame := self._cut(self.unread):
+        while self.backlog:
+            frame, is_clients = self.backlog.pop(0)
+            if not is_clients:
+                self.unanswered.pop(_answered(frame), None)
+                continue
             message = _parsed(frame)
             method, params = message.get("method"), message.get("params")
             if isinstance(method, str) and "id" in message:
@@ -97,6 +107,7 @@ class Relay:
 
     def _reconnect(self) -> None:
         self.connection.close()
+        self._take_note()
         for key in self.unanswered.keys() - self.handshakes:
             _write(self.unanswered.pop(key).encode())
         self.muted = self.handshakes - self.unanswered.keys()
@@ -147,6 +158,11 @@ class Relay:
 
         body = json.dumps({"jsonrpc": "2.0", "id": key, "error": _LOST})
         return f"Content-Length: {len(body)}\r\n\r\n{body}" if self.kind == "lsp" else f"{body}\n"
+
+
+def _answered(frame: bytes) -> str | None:
+    """Which request this message of the server's answers, if any."""
+    return None if "method" in (message := _parsed(frame)) else repr(message.get("id"))
 
 
 def _parsed(frame: bytes) -> "dict[str, Any]":

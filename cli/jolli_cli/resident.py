@@ -50,7 +50,7 @@ def command(client: Client) -> int:
 
 
 if __name__ == "__main__":
-    sys.setswitchinterval(0.001)  # A hover gets its turn promptly, however busy capture is.
+    sys.setswitchinterval(0.0001)  # A hover gets its turn promptly, however busy capture is.
     gc.set_threshold(20_000)
     idle = float(os.environ.get("JOLLI_IDLE_SECONDS") or IDLE_SECONDS)  # noqa: TID251
     Resident(sys.argv[1], {"command": command}).serve(idle)

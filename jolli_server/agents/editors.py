@@ -1,5 +1,6 @@
 """Where VS Code and its relatives keep their data, and which folders each of their workspaces has open."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,12 +18,13 @@ FAMILY = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 
 def user_folders(env: Env, names: tuple[str, ...] = FAMILY) -> list[Path]:
     """The `User` folders that exist, in the places of Linux, macOS and Windows."""
+    user = home(env)
     bases = (
-        env.get("XDG_CONFIG_HOME") or home(env) / ".config",
-        home(env) / "Library" / "Application Support",
-        env.get("APPDATA") or home(env) / "AppData" / "Roaming",
+        env.get("XDG_CONFIG_HOME") or f"{user}/.config",
+        f"{user}/Library/Application Support",
+        env.get("APPDATA") or f"{user}/AppData/Roaming",
     )
-    return [folder for base in bases for name in names if (folder := Path(base, name, "User")).is_dir()]
+    return [Path(folder) for base in bases for name in names if os.path.isdir(folder := f"{base}/{name}/User")]
 
 
 def workspaces(user: Path, scope: Scope) -> Iterator[tuple[Path, str]]:

@@ -3,7 +3,6 @@
 import time
 from typing import Literal
 
-from jolli_server.capture import model
 from jolli_server.capture.queue import Job, Queue
 from jolli_server.errors import JolliError, ModelError
 from jolli_server.store.workspace import Workspace
@@ -77,6 +76,8 @@ def put_off(ws: Workspace, job: Job, error: Exception) -> None:
 
 
 def identity(ws: Workspace) -> str:
+    from jolli_server.capture import model
+
     try:
         provider = model.provider(ws)
     except JolliError as error:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from jolli_server import render, summary
 from jolli_server.capture.queue import Queue
 from jolli_server.errors import BadInput, NotFound
+from jolli_server.features.recall.branches import checked_out
 from jolli_server.git import commits
 from jolli_server.records import Memory, Message, Shape, Status, timestamp
 from jolli_server.store.index import LISTED, Stored
@@ -127,8 +128,8 @@ def commits_in(ws: Workspace, typed: str) -> list[str]:
 
 def branch_commits(ws: Workspace) -> list[str]:
     """What HEAD has and the trunk lacks. On the trunk itself, its history."""
-    tips, head = ws.index.tips, ws.repo.resolve("HEAD")
-    landed = set() if ws.repo.branch() == tips.trunk else tips.landed
+    tips, (branch, head) = ws.index.tips, checked_out(ws)
+    landed = set() if branch == tips.trunk else tips.landed
     return commits.between(ws.repo, [head] if head else [], landed, "--date-order")
 
 
@@ -176,4 +177,4 @@ def _why_missing(ws: Workspace, commit: str) -> str:
 
 
 def _place(ws: Workspace) -> tuple[str, str]:
-    return ws.repo.branch(), ws.index.tips.trunk
+    return checked_out(ws)[0], ws.index.tips.trunk

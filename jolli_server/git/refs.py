@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Worktree(msgspec.Struct):
     branch: str
 
 
-class Tips(msgspec.Struct):
+class Tips(msgspec.Struct, dict=True):
     branches: dict[str, str]
     remotes: dict[str, str]
     """By `remote/branch`."""
@@ -42,13 +43,13 @@ class Tips(msgspec.Struct):
     def everything(self) -> set[str]:
         return {*self.local, *self.remotes.values(), *self.tags}
 
-    @property
+    @cached_property
     def landed(self) -> set[str]:
         """The trunk's tips, here and on each remote."""
         named = [(name.partition("/")[2], tip) for name, tip in self.remotes.items()]
         return {tip for name, tip in [*self.branches.items(), *named] if name == self.trunk}
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(msgspec.msgpack.encode(self)).hexdigest()
 

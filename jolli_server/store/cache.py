@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import msgspec
 
 from jolli_server.files import locked
+from jolli_server.store import connections
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -53,12 +54,19 @@ class Cache:
     @classmethod
     def _run(cls, path: Path | None, job: Callable[[Self], T]) -> T:
         # No write-ahead log: deleted text would linger in it.
-        with contextlib.closing(sqlite3.connect(path or ":memory:", timeout=600, isolation_level=None)) as db:
-            db.execute("PRAGMA secure_delete = ON")
-            if db.execute("PRAGMA user_version").fetchone()[0] != len(cls.migrations):
-                with locked(path.with_suffix(".lock")) if path else contextlib.nullcontext():
-                    cls._migrate(db)
-            return job(cls(db))
+        db = connections.borrow(path)
+        try:
+            if db.is_new:
+                db.execute("PRAGMA secure_delete = ON")
+                if db.execute("PRAGMA user_version").fetchone()[0] != len(cls.migrations):
+                    with locked(path.with_suffix(".lock")) if path else contextlib.nullcontext():
+                        cls._migrate(db)
+            result = job(cls(db))
+        except BaseException:
+            db.close()
+            raise
+        connections.give_back(db)
+        return result
 
     @classmethod
     def _migrate(cls, db: sqlite3.Connection) -> None:

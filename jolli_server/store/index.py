@@ -10,7 +10,7 @@ import msgspec
 
 from jolli_server.git import refs
 from jolli_server.records import Memory, Status
-from jolli_server.store import standing
+from jolli_server.store import connections, standing
 from jolli_server.store.history import History, Revisions
 
 _FILE = "index-1.db"
@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS prints (hash TEXT, print TEXT, PRIMARY KEY (hash, pri
 CREATE INDEX IF NOT EXISTS by_print ON prints (print);
 """
 LISTED = "status IN ('current', 'unmerged', 'reverted', 'dropped')"
+_COUNT = f"SELECT count(*) FROM memories WHERE {LISTED}"
 _DECODER = msgspec.json.Decoder(Memory)
 
 
@@ -56,8 +57,12 @@ class Index:
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self._db: sqlite3.Connection | None = None
+        self._db: connections.Connection | None = None
         self.refresh()
+
+    def __del__(self) -> None:
+        if self._db:
+            connections.give_back(self._db)
 
     def get(self, commit: str) -> Stored | None:
         return next(iter(self.select("hash = ?", commit)), None)
@@ -78,7 +83,7 @@ class Index:
         return self.select(f"+{LISTED} ORDER BY position DESC LIMIT ? OFFSET ?", min(count, 2**62), min(skip, 2**62))
 
     def count(self) -> int:
-        return int(self.query(f"SELECT count(*) FROM memories WHERE {LISTED}")[0][0])
+        return int(self.query(f"SELECT coalesce((SELECT value FROM meta WHERE key = 'count'), ({_COUNT}))")[0][0])
 
     def starting_with(self, prefix: str) -> list[Stored]:
         return self.select("hash >= ? AND hash < ? LIMIT 5", prefix, prefix + "g")
@@ -139,14 +144,15 @@ class Index:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             self.rebuild()
         else:  # A full disk or a read-only repository: reading must still work.
-            self._db = _open(":memory:")
+            self._db = _open(None)
             self._catch_up()
 
     def _connect(self) -> sqlite3.Connection:
         if self._db is None:
             private = self.history.private
-            usable = private.folder.exists() or (self.history.tip() and os.access(private.folder.parent, os.W_OK))
-            self._db = _open(private.create() / _FILE if usable else ":memory:")
+            folder = private.folder
+            usable = folder.exists() or (self.history.tip() and os.access(folder.parent, os.W_OK) and private.create())
+            self._db = _open(folder / _FILE if usable else None)
         return self._db
 
     def _catch_up(self) -> None:
@@ -165,6 +171,7 @@ class Index:
             last = db.execute("SELECT coalesce(max(seq), 0) FROM memories").fetchone()[0]
             db.executemany("UPDATE memories SET seq = ? WHERE hash = ?", enumerate(sorted(touched), last + 1))
             meta |= {"tip": tip, "tips": msgspec.json.encode(self.tips), "at": tip + self.tips.digest}
+            meta["count"] = db.execute(_COUNT).fetchone()[0]
             # No change can tell followers of a row that was deleted, so they start again.
             if "epoch" not in meta or len(self.known(touched)) < len(touched):
                 meta["epoch"] = os.urandom(8).hex()
@@ -223,12 +230,13 @@ def _prints(memory: Memory) -> list[str]:
     return [identity(memory.author_email, memory.commit_date, memory.subject), *patches, *map(str, known.lines)]
 
 
-def _open(path: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=600, isolation_level=None)
+def _open(path: Path | None) -> connections.Connection:
+    db = connections.borrow(path)
     try:
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_print'").fetchone():
-            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT")
+        if db.is_new:
+            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_print'").fetchone():
+                db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT")
     except sqlite3.DatabaseError:
         db.close()
         raise

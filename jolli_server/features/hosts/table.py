@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -69,6 +70,7 @@ def hosts(env: Env, launcher: Path, platform: str = sys.platform) -> list[Host]:
     def skills(*folders: Path) -> list[Item]:
         return [Item("skills", Skill(name, run), [path / name / "SKILL.md" for path in folders]) for name in NAMES]
 
+    @cache
     def shared(fallback: Path = user / ".agents") -> list[Item]:
         return skills(Path(".agents/skills"), fallback / "skills")
 

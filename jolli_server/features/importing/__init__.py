@@ -1,6 +1,7 @@
 """Bringing memories in from the original Jolli's stores, or from a Memory Bank."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
@@ -144,22 +145,22 @@ def _tip(ws: Workspace) -> str:
 
 
 def _stores(ws: Workspace, folders: Iterable[Path | str]) -> list[int]:
-    paths = [_database(ws), Path(f"{_database(ws)}-wal"), bank.root(ws)]
-    paths += [Path(folder, ".jolli", name) for folder in folders for name in ("summaries", "index.json")]
+    paths = [database := str(_database(ws)), f"{database}-wal", str(bank.root(ws))]
+    paths += [f"{folder}/.jolli/{name}" for folder in folders for name in ("summaries", "index.json")]
     return list(map(_stamp, paths))
 
 
 def _refs(ws: Workspace) -> list[int]:
-    return [_stamp(ws.repo.common_dir / name) for name in (BRANCH, "packed-refs", "reftable/tables.list")]
+    return [_stamp(f"{ws.repo.common_dir}/{name}") for name in (BRANCH, "packed-refs", "reftable/tables.list")]
 
 
-def _stamp(path: Path) -> int:
+def _stamp(path: str) -> int:
     """An empty file counts as none: merely reading the database leaves an empty log."""
     try:
-        stat = path.stat()
+        stat = os.stat(path)
     except OSError:
         return 0
-    return stat.st_mtime_ns + stat.st_size + stat.st_ino if stat.st_size or path.is_dir() else 0
+    return stat.st_mtime_ns + stat.st_size + stat.st_ino if stat.st_size or os.path.isdir(path) else 0
 
 
 def _log(ws: Workspace, text: str) -> None:

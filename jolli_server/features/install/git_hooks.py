@@ -64,7 +64,7 @@ def remove(repo: Repo) -> None:
 def inspect(repo: Repo) -> GitHooks:
     hooks = folder(repo)
     missing = [event for event in _wanted(repo) if not chain.is_chained(hooks / event)]
-    if repo.version >= _CONFIG_HOOKS and missing:
+    if missing and repo.version >= _CONFIG_HOOKS:
         return GitHooks("config", str(repo.common_dir / "config"), _unconfigured(repo))
     reasons = {event: reason for event in missing if (reason := obstacle(repo, hooks / event))}
     instead = OTHER_NUDGES if "post-commit" in reasons else f"Jolli does without its {', '.join(reasons)} hook."

@@ -26,7 +26,7 @@ package={package}
 case $1 in
   nudge) set -- jolli_server ;;
   pushing) set -- jolli_server.features.sync.on_push "$2" ;;
-  *) exec "$python" -E -P -m jolli_cli "$@" ;;
+  *) exec "$python" -E -P -c 'import jolli_cli; jolli_cli.main()' "$@" ;;
 esac
 exec >/dev/null 2>&1
 # An agent that is still writing its JSON must not meet a closed pipe.
