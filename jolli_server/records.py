@@ -50,6 +50,11 @@ class Topic(Record):
     edited: bool = False
     """A person wrote this, so no model may reword it."""
 
+    @property
+    def has_only_private_reasons(self) -> bool:
+        said = [evidence.text for evidence in self.evidence if evidence.kind == "decision"]
+        return bool(said) and not any([self.decisions, *said])
+
 
 class DiffStats(Record):
     files_changed: int

@@ -348,3 +348,33 @@ def test_a_branch_that_the_host_squashed_is_published_under_its_new_hash(sandbox
     sync(b)
     assert {link.commit for link in b.workspace().index.get(landed).memory.sources} == set(sources)
     assert list(titles(b)) == [landed]
+
+
+def test_a_teammate_who_joins_after_the_hosts_squash_finds_its_memory(sandbox, a, host, model):
+    a.git("switch", "-qc", "topic")
+    sandbox.configure(aiProvider="none")
+    a.enable().jolli("note", "add", "Ours alone")
+    for n in range(2):
+        a.commit(f"Step {n}", {f"step{n}.py": f"step = {n}\n"})
+    a.git("push", "-q", "origin", "topic")
+    sync(a)
+    button = sandbox.clone(host.root, "button")
+    button.git("merge", "-q", "--squash", "origin/topic")
+    landed = button.commit("Two steps (#1)")
+    button.git("push", "-q", "origin", "main", ":topic")
+
+    sandbox.configure(aiProvider="anthropic")
+    late = sandbox.clone(host.root, "late").enable()
+    assert [each["title"] for each in late.memory(landed)["topics"]] == ["Step 0", "Step 1"]
+    assert model.requests == []
+    sync(late), sync(a)
+    assert [note.title for note in a.workspace().index.get(landed).memory.notes] == ["Ours alone"]
+
+
+def test_publishing_a_draft_says_that_its_reasons_stay_here(a):
+    work(a, "Written")
+    assert "jolli edit" not in sync(a, dry_run=True).disclosure
+    commit = a.commit("Drafted", {"b.txt": "b"})
+    remember(a, commit, topic("Drafted", "", evidence=[Evidence("turn", 0, 0, 10)]), author="draft")
+    a.git("push", "-q")
+    assert "unless you quote them with `jolli edit`" in sync(a, dry_run=True).disclosure

@@ -2,6 +2,7 @@
 commit of anybody else's is ever given this user's conversation or model calls."""
 
 import re
+from collections.abc import Iterable
 
 from jolli_server.capture.lineage import Lineage
 from jolli_server.capture.queue import Job, Queue
@@ -34,6 +35,17 @@ def arrived(ws: Workspace, hashes: list[str]) -> None:
         printed = patch and (waiting or ws.index.matching([f"patch:{patch}", f"range:{patch}"]))
         if signed or printed or commit.subject.startswith("Revert"):
             queue.add(Job(commit.hash, commit.committed + 1, action=LANDED))
+
+
+def arrived_before(ws: Workspace, received: Iterable[str]) -> bool:
+    """A teammate's memories may come after the commit that the host made of them. Says whether any is unlanded."""
+    unlanded = [s.memory for s in ws.index.many(received).values() if s.status in ("unmerged", "dropped")]
+    if unlanded:
+        since = f"--since={min(memory.commit_date for memory in unlanded)}"
+        found = commits.between(ws.repo, ws.index.tips.landed, [], since, f"-n{_NEWEST}", "--topo-order", "--reverse")
+        done = ws.index.known(found) | {job.commit for job in Queue(ws.private).jobs()}
+        arrived(ws, [commit for commit in found if commit not in done])
+    return bool(unlanded)
 
 
 def links(ws: Workspace, commit: Commit, lineage: Lineage) -> list[Link]:

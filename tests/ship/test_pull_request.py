@@ -198,3 +198,10 @@ def test_without_gh(branch, call, sandbox):
     sandbox.env["PATH"] = str(sandbox.home)
     with pytest.raises(JolliError, match="`gh` program is not on PATH"):
         call(create_pr)
+
+
+def test_it_says_when_a_commits_only_reasons_are_private(repo, branch):
+    assert repo.json("pr-description", "--json")["warnings"] == []
+    commit = repo.commit("Drafted", {"draft.py": "x\n"})
+    remember(repo, commit, topic("Drafted", evidence=[Evidence("turn", 0, 0, 10)]), author="draft")
+    assert f"`jolli edit {commit[:8]}`" in repo.jolli("pr-description").stderr

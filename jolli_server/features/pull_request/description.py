@@ -72,6 +72,11 @@ def describe(ws: Workspace, base: str, timeout: float, *, markers: bool, beside:
     warnings = [problem] * bool(problem)
     warnings += [f"No memory: {missing} of {len(found)} commits. Only their subjects are listed."] * bool(missing)
     warnings += [f"Still being written: {render.count(waiting, 'memory', 'memories')}."] * bool(waiting)
+    if private := [hash[:8] for hash, m in memories.items() if any(t.has_only_private_reasons for t in m.topics)]:
+        warnings.append(
+            f"Left out: the reasons for {render.count(len(private), 'commit')}, which are still private conversation. "
+            f"Choose passages to quote with `jolli edit {private[0]}`."
+        )
     counts = len(found), len(stored), missing, waiting, waiting > 0
     body = block.wrap(body) if markers else body
     return Description("pr_description", branch, base, redact(title)[:250], body, *counts, warnings)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from jolli_server.capture import nudge, schedule
+from jolli_server.capture import landed, nudge, schedule, worker
 from jolli_server.errors import Cancelled, GitError, JolliError
 from jolli_server.features.search import repository as search
 from jolli_server.features.sync import exchange
@@ -114,6 +114,7 @@ def join(ws: Workspace) -> str:
             received = _sync(ws, team, state, "none").received
         except GitError:
             return f"{team.name} could not be asked for your team's memories. Try `jolli sync` later."
+        state.remote = team.name
         ws.private.save(_STATE, state, durable=False)
     return f"Received {count(received, 'memory', 'memories')} from your team, through {team.name}." * bool(received)
 
@@ -168,6 +169,8 @@ def _sync(ws: Workspace, team: Team, state: _State, consent: Consent) -> SyncRes
         state.synced_at = timestamp()
     if consent != "preview" and (received or forgotten):
         ws.index.refresh()
+        if ws.private.enabled and landed.arrived_before(ws, received):
+            worker.drafts(ws)
         bank.mirror(ws)
         wiki.refresh(ws)
         if forgotten:
@@ -203,6 +206,9 @@ def _result(ws: Workspace, team: Team, step: Exchange, state: Outcome) -> SyncRe
         f"recaps, topics{plans * ws.settings.sync_plans}, and the titles and links of references. "
         f"Conversations{plans * (not ws.settings.sync_plans)} and earlier revisions stay on this machine."
     )
+    some = ws.index.many(list(step.published)[:SHOWN]).values()
+    if any(topic.has_only_private_reasons for stored in some for topic in stored.memory.topics):
+        disclosure += " So do the reasons in a draft, unless you quote them with `jolli edit`."
     return SyncResult(
         state=state,
         message=" ".join(said),

@@ -3,9 +3,10 @@
 import msgspec
 
 from jolli_server import render
+from jolli_server.capture import inherit
 from jolli_server.features.sync import copies
 from jolli_server.features.sync.team import FILE_LIMIT, TOO_LARGE, Team
-from jolli_server.records import Record
+from jolli_server.records import Memory, Record
 from jolli_server.store import history
 from jolli_server.store.history import Revisions
 from jolli_server.store.workspace import Workspace
@@ -52,7 +53,7 @@ def plan(ws: Workspace, team: Team, last: Mark) -> Exchange:
     result, offers = Exchange(mark), {}
     for commit in sorted(ours.keys() | theirs.keys()):
         mine, other = ours.get(commit, Revisions(commit)), theirs.get(commit, Revisions(commit))
-        _take(result, mine, other)
+        _take(ws, result, mine, other)
         if files := _offer(result, mine, other, ws.settings.sync_plans):
             offers[commit] = files
     # A memory that is out already may be corrected, even from a clone that lacks its commit.
@@ -69,7 +70,7 @@ def _comparable(ws: Workspace, old: str, new: str) -> bool:
     return bool(old and new) and (old == new or ws.repo.succeeds("cat-file", "-e", f"{old}^{{tree}}"))
 
 
-def _take(result: Exchange, mine: Revisions, other: Revisions) -> None:
+def _take(ws: Workspace, result: Exchange, mine: Revisions, other: Revisions) -> None:
     if mine.forgotten:
         result.withdrawn += [mine.commit] * bool(other.by_id)
     elif other.forgotten:
@@ -79,10 +80,16 @@ def _take(result: Exchange, mine: Revisions, other: Revisions) -> None:
     else:
         best = next(iter(mine.heads().values()), None)
         for id, copy in other.by_id.items():
-            if mine.keep(id, memory := copies.with_private_parts(copy, best)):
+            if mine.keep(id, memory := copies.with_private_parts(copy, best or _inherited(ws, copy))):
                 path, content = history.encode(memory)
                 result.incoming[path] = content
                 result.received.add(mine.commit)
+
+
+def _inherited(ws: Workspace, copy: Memory) -> Memory | None:
+    """A teammate may be the first to see our branch land, and has none of its conversations to pass on."""
+    sources = [stored.memory for stored in ws.index.many(link.commit for link in copy.sources).values()]
+    return inherit.with_context(copy, sources) if sources else None
 
 
 def _offer(result: Exchange, mine: Revisions, other: Revisions, plans: bool) -> dict[str, bytes]:
