@@ -19,9 +19,9 @@ def memory(summary: Summary) -> str:
     facts += [summary.commit_date[:10], size(summary), plain(summary.ticket_id)]
     parts = [f"# {plain(subject(summary.commit_message))}", " · ".join(filter(None, facts))]
     parts += [f"*{STATUS[summary.status]}*" if summary.status in STATUS else "", summary.recap]
-    parts += _topics(summary.topics)
+    parts += _topics(summary.topics, subject(summary.commit_message))
     for edit in summary.concurrent_edits:
-        parts += [f"## A concurrent edit, from {edit.generated_at[:10]}", edit.recap, *_topics(edit.topics, "###")]
+        parts += [f"## A concurrent edit, from {edit.generated_at[:10]}", edit.recap, *_topics(edit.topics, "", "###")]
     parts += [_section("Context", _context(summary)), _section("Sources", _sources(summary))]
     parts += [_section("Conversations", _conversations(summary)), "---", f"*{plain(provenance(summary))}*"]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -90,10 +90,11 @@ def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text.lower()).strip("-")[:50].strip("-") or "untitled"
 
 
-def _topics(topics: list[Topic], level: str = "##") -> list[str]:
-    parts = []
+def _topics(topics: list[Topic], above: str, level: str = "##") -> list[str]:
+    """A draft's one topic has the title that stands just above it."""
+    parts, is_titled = [], [item.title for item in topics] != [above]
     for number, item in enumerate(topics, 1):
-        parts.append(f"{level} {f'{number}. ' * (len(topics) > 1)}{plain(item.title)}")
+        parts += [f"{level} {f'{number}. ' * (len(topics) > 1)}{plain(item.title)}"] * is_titled
         parts += [f"*{' · '.join(tags)}*" if (tags := [t for t in (item.category, item.importance) if t]) else ""]
         parts.append(topic(item))
     return parts

@@ -114,3 +114,10 @@ def test_export_holds_no_private_words_and_heal_folder_restores_pages(sandbox, r
     mirrored.unlink()
     assert "Restored 1 page" in repo.jolli("heal-folder").stdout
     assert SAID not in mirrored.read_text()
+
+
+def test_a_title_or_a_date_is_not_said_twice(repo):
+    remember(repo, repo.commit("Use a heap", {"a.py": "1"}))
+    assert repo.jolli("view", "--commit", "1").stdout.count("Use a heap") == 1
+    recalled = repo.jolli("recall", "--full").stdout
+    assert recalled.count("Use a heap") == 1 and " to 20" not in recalled

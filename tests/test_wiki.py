@@ -67,7 +67,7 @@ def folder(sandbox):
 
 def test_compile_with_no_model(repo, story, folder):
     done = repo.jolli("compile")
-    assert "3 pages (3 written)" in done.stdout
+    assert "3 pages (3 changed)" in done.stdout
     assert "No model is set up" in done.stderr
     assert titles(repo) == {"Cache sessions": 2, "Retry webhooks": 2, "Print invoices as PDF": 1}
     standing, gone = (folder / f"topic--{SESSIONS}.md").read_text().split("## No longer in force")

@@ -15,6 +15,7 @@ _CUES = [
         (3, r"\b(chose|chosen|decided?|decision|opted|settled on|went with|go(ing)? with|picked|prefer(red)?)\b"),
         (3, r"\b(rejected|ruled? out|instead of|rather than|trade-?offs?|dead end|(did|does|wo|would)n't work)\b"),
         (3, r"\b(root cause|caused by|turns? out|turned out|did not work)\b|选择|决定|而不是|代わりに|選択|вместо"),
+        (3, r"\b(considered|tried|thought (of|about)|could have|alternative|another option)\b.*\b(but|however)\b"),
         (2, r"\b(since (it|the|we|they|this|that|a)|to (avoid|prevent|keep)|instead|too (slow|big|costly|risky))\b"),
         (1, r"\b(must|never|cannot|can't|don't|do not|should(n't)?|simpler|faster|safer|cheaper|would|so)\b"),
     )

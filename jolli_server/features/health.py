@@ -56,7 +56,7 @@ def provider(ws: Workspace) -> Check:
     if schedule.awaits_key(ws):
         detail = "ANTHROPIC_API_KEY is not set here, so summaries wait for a commit or command that has it."
         return Check("Summaries", "warning", detail, "Store the key with `jolli configure --set apiKey=...`.")
-    hint = "To add one, run `jolli enable` at a terminal." if ws.settings.ai_provider == "auto" else ""
+    hint = "To add a model, run `jolli enable` at a terminal." if ws.settings.ai_provider == "auto" else ""
     return Check("Summaries", "ok", "Drafts, made without a model.", hint)
 
 

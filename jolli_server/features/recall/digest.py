@@ -35,13 +35,13 @@ class Digest:
     def facts(self) -> list[str]:
         if not self.memories:
             return []
-        first, last = (pick(memory.commit_date[:10] for memory in self.memories) for pick in (min, max))
+        first, last = (pick(memory.commit_date for memory in self.memories) for pick in (min, max))
         size = count(len(self.branch.commits), "commit")
         if len(self.branch.commits) == len(self.memories):
             size += f", {count(sum(len(memory.topics) for memory in self.memories), 'topic')}"
         newest = self.memories[0]
         return [
-            f"{size}, {first if first == last else f'{first} to {last}'}; {STATES[self.branch.state]}.",
+            f"{size}, {period(first, last)}; {STATES[self.branch.state]}.",
             f"Last commit: {plain(newest.subject[:120])} ({newest.commit_hash[:8]})",
         ]
 
@@ -73,6 +73,10 @@ class Digest:
     def _decisions(self, memory: Memory, topic: Topic) -> list[str]:
         items = _items(topic.decisions) or [f'"{said.text}"' for said in essence(self.ws, topic).evidence]
         return [_cited(item, memory) for item in items]
+
+
+def period(start: str, end: str) -> str:
+    return " to ".join(dict.fromkeys([start[:10], end[:10]]))
 
 
 def written(head: list[str], sections: dict[str, list[str]], foot: str, budget: int) -> str:

@@ -50,14 +50,14 @@ def _none(query: str) -> str:
 
 def _recall(recall: Recall) -> str:
     size = f"{count(recall.total_files_changed, 'file')}, +{recall.total_insertions} −{recall.total_deletions}"
-    facts = [count(recall.commit_count, "commit"), f"{recall.period.start[:10]} to {recall.period.end[:10]}", size]
+    facts = [count(recall.commit_count, "commit"), digest.period(recall.period.start, recall.period.end), size]
     parts = [f"# {plain(recall.branch)}", " · ".join([*facts * bool(recall.commits), digest.STATES[recall.state]])]
     for commit in recall.commits:
         parts += _commit(commit)
     context: list[RecalledPlan | RecalledNote] = [*recall.plans, *recall.notes]
     for item in context:
         parts += [f"## {'Plan' if isinstance(item, RecalledPlan) else 'Note'}: {plain(item.title)}"]
-        parts += [_quoted(item.content)]
+        parts += [_quoted(item.content)] * (item.content.strip() != item.title)
     if recall.omitted:
         parts.append(f"*Cut to fit the budget: some {', '.join(recall.omitted)}.*")
     return "\n\n".join(filter(None, parts))
@@ -68,8 +68,9 @@ def _commit(commit: RecalledCommit) -> list[str]:
     facts.append("" if commit.status in ("current", "unmerged") else f"**{commit.status}**")
     parts = [f"## {plain(render.subject(commit.commit_message))}", " · ".join(filter(None, facts))]
     parts.append(commit.recap or _quoted(commit.commit_message.partition("\n")[2]))
+    is_titled = [topic.title for topic in commit.topics] != [render.subject(commit.commit_message)]
     for topic in commit.topics:
-        parts += [f"### {plain(topic.title)}", render.topic(topic)]
+        parts += [f"### {plain(topic.title)}" * is_titled, render.topic(topic)]
     if commit.transcript:
         parts += ["### Conversation", *(_quoted(f"**{said.role}:** {said.text}") for said in commit.transcript)]
     return parts

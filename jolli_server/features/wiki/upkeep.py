@@ -55,7 +55,7 @@ def compile(ws: Workspace, *, rebuild: bool) -> Compiled:
     folder = publish.folder(ws)
     notice = bank.state(ws).problem or notice if folder else notice
     asked = f", {render.count(calls, 'model call')}" * bool(calls)
-    message = f"The wiki has {render.count(total, 'page')} ({written:,} written{asked})."
+    message = f"The wiki has {render.count(total, 'page')} ({written:,} changed{asked})."
     if not total:
         notice, message = "", "There are no memories to make a wiki from yet."
     return Compiled(total, written, str(folder) if folder else None, edited, calls, unread, notice, message)
