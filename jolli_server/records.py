@@ -180,6 +180,8 @@ class Memory(Record):
     recap: str = ""
     recap_edited: bool = False
     """A person wrote the recap, so no model may reword it."""
+    removed: list[str] = []
+    """The titles of topics that a person took out, which no model may bring back."""
     ticket_id: str = ""
     predecessors: list[str] = []
     author_email: str = ""

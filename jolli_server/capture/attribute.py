@@ -6,15 +6,13 @@ from functools import cache
 import msgspec
 
 from jolli_server.capture import edits, marks, pending, withheld
-from jolli_server.capture.catalog import WINDOW, Log, Trace
+from jolli_server.capture.catalog import PAUSE, WINDOW, Log, Trace
 from jolli_server.capture.edits import Scene
 from jolli_server.records import timestamp
 from jolli_server.store.workspace import Workspace
 
 COMMITTED = "made the commit"
 _LEAD_IN = 12
-_PAUSE = 3 * 3600
-"""A silence this long ends a discussion."""
 
 
 class Pick(msgspec.Struct):
@@ -88,6 +86,8 @@ class _Picker:
 
     def by_edits(self, scene: Scene) -> None:
         for match in sorted(edits.matches(scene, self.logs), key=lambda match: not match.kept):
+            if not match.kept and not self.is_free(match.log.traces[match.at]):
+                continue  # It was no dead end: it went into a commit that this branch lacks.
             pick = self.add(match.log, match.at, "edited" if match.kept else "tried another way in")
             pick.files += [match.path] * (match.path not in pick.files)
             if not match.touch.whole:
@@ -104,7 +104,7 @@ class _Picker:
                     paths.setdefault(name, []).append(file.path)
         for log in self.logs if paths else ():
             for at, trace in enumerate(log.traces):
-                time = trace.start or min(log.session.updated, scene.moment)
+                time = trace.start or log.guess_time(scene.moment)
                 if scene.moment - WINDOW <= time <= scene.moment and (shared := trace.names & paths.keys()):
                     named = sorted({path for name in shared for path in paths[name] if time >= scene.settled[path]})
                     if named and (time > max(map(scene.settled.__getitem__, named)) + 1 or self.is_free(trace)):
@@ -127,7 +127,7 @@ class _Picker:
         for earlier, before in self.before(log, at):
             trace = earlier.traces[before]
             closes_earlier_work = trace.continues and earlier.traces[before - 1].committed is not None
-            if not trace.idle or closes_earlier_work or after - trace.start > _PAUSE or len(found) == _LEAD_IN:
+            if not trace.idle or closes_earlier_work or after - trace.start > PAUSE or len(found) == _LEAD_IN:
                 break
             found.append((earlier, before))
             after = trace.start

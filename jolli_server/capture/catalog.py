@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from jolli_server.capture import marks
 from jolli_server.store.workspace import Workspace
 
 WINDOW = 48 * 3600
+PAUSE = 3 * 3600
+"""A silence this long ends a discussion."""
 FOLDER = "sessions"
 _VERSION = 2
 """Raise it when a reader learns something, and every session is read again."""
@@ -71,6 +74,10 @@ class Log(msgspec.Struct, array_like=True):
     session: Session
     traces: list[Trace]
 
+    def guess_time(self, moment: float) -> float:
+        """For an agent that records no times: when it last wrote, or 0 if that was long after `moment`."""
+        return min(self.session.updated, moment) if self.session.updated <= moment + PAUSE else 0
+
 
 class Catalog(NamedTuple):
     logs: list[Log]
@@ -98,6 +105,21 @@ def load(ws: Workspace, roots: Iterable[str], moment: float, ids: Iterable[str] 
         except UNREADABLE as error:
             catalog.problems[agent.NAME] = str(error)
     return catalog
+
+
+class Past:
+    """The sessions for many old commits, listed once: a listing from long ago has every session since."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self.loaded: dict[frozenset[str], tuple[float, float, list[Log]]] = {}
+
+    def logs(self, roots: Iterable[str], moment: float) -> list[Log]:
+        first, last, logs = self.loaded.get(key := frozenset(roots), (0, 0, []))
+        if not first <= moment <= last:
+            *_, logs = self.loaded[key] = moment, time.time() + 1, load(self.ws, key, moment).logs
+        begun = (log for log in logs if log.traces and log.traces[0].start <= moment)
+        return [log for log in begun if log.session.updated >= moment - WINDOW]
 
 
 def entries(log: Log, at: int) -> Iterator[Entry]:

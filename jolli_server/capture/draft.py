@@ -8,6 +8,7 @@ from jolli_server.git import commits, diff
 from jolli_server.git.commits import Commit
 from jolli_server.git.diff import FileDiff
 from jolli_server.records import FORMAT, DiffStats, Evidence, Fingerprint, Memory, Topic, timestamp
+from jolli_server.store import standing
 from jolli_server.store.workspace import Workspace
 
 _LISTED = 12
@@ -29,6 +30,7 @@ _CATEGORIES = {
 def bare(ws: Workspace, commit: Commit, files: list[FileDiff], branch: str) -> Memory:
     """All that git says about a commit, and no topics yet."""
     ticket = _TICKET.search(f"{commit.message}\n{branch}")
+    patch, range_patch = patches(ws, commit)
     return Memory(
         format=FORMAT,
         author="draft",
@@ -47,8 +49,18 @@ def bare(ws: Workspace, commit: Commit, files: list[FileDiff], branch: str) -> M
         files=[file.path for file in files[:_FILES]],
         topics=[],
         ticket_id=ticket[0] if ticket else "",
-        fingerprint=_fingerprint(ws, commit, files),
+        fingerprint=Fingerprint(patch, marks.sample(marks.change(files)), range_patch),
     )
+
+
+def patches(ws: Workspace, commit: Commit) -> tuple[str, str]:
+    """The patch ids of a commit, and of its branch from the trunk up to it if that is longer."""
+    tips = ws.index.tips
+    trunks = (tips.landed & set(tips.remotes.values())) or tips.landed
+    base = "" if standing.is_long_in(ws.repo, trunks, commit) else commits.merge_base(ws.repo, commit.hash, *trunks)
+    is_range = base not in ("", commit.hash) and [base] != commit.parents
+    whole = diff.patch_ids(ws.repo, [f"{commit.hash} {base}"]) if is_range else {}
+    return diff.patch_ids(ws.repo, [commit.hash]).get(commit.hash, ""), whole.get(commit.hash, "")
 
 
 def topic(ws: Workspace, memory: Memory, files: list[FileDiff], evidence: list[Evidence]) -> Topic:
@@ -83,13 +95,3 @@ def _described(file: FileDiff, is_withheld: bool) -> str:
     names = [] if is_withheld or file.status == "deleted" else marks.symbols(file, "+") or marks.symbols(file)
     facts = ", ".join(filter(None, [what, "binary" if file.binary else size])) or "changed"
     return f"{render.code(file.path)} ({facts})" + ": " * bool(names) + ", ".join(map(render.code, names[:6]))
-
-
-def _fingerprint(ws: Workspace, commit: Commit, files: list[FileDiff]) -> Fingerprint:
-    tips = ws.index.tips
-    trunks = (tips.landed & set(tips.remotes.values())) or tips.landed
-    base = commits.merge_base(ws.repo, commit.hash, *trunks)
-    patch = diff.patch_ids(ws.repo, [commit.hash]).get(commit.hash, "")
-    is_range = base not in ("", commit.hash) and [base] != commit.parents
-    whole = diff.patch_ids(ws.repo, [f"{commit.hash} {base}"]).get(commit.hash, "") if is_range else ""
-    return Fingerprint(patch, marks.sample(marks.change(files)), whole)

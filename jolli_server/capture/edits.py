@@ -73,10 +73,10 @@ def _in_file(scene: Scene, file: FileDiff, candidates: list[Match]) -> list[Matc
         lambda: _Text(scene.repo.git("cat-file", "blob", f"{scene.parent}:{file.old_path or file.path}", check=False))
     )
 
-    def is_in_diff(touch: Touch) -> bool:
+    def is_in_diff(log: Log, touch: Touch) -> bool:
         is_new = touch.time >= settled
         if opaque or not (touch.added or touch.removed):
-            return is_new or not touch.time
+            return (touch.time or log.guess_time(scene.moment)) >= max(1, settled)
         if touch.whole and not plus.lines:
             return is_new and minus.lines.isdisjoint(touch.added)
         is_fragment = _is_fragment(touch, plus, minus)
@@ -89,9 +89,9 @@ def _in_file(scene: Scene, file: FileDiff, candidates: list[Match]) -> list[Matc
             return True
         return _overlap(touch.added, plus.lines - before().lines) or (is_new and before().lines.isdisjoint(touch.added))
 
-    found = [match for match in candidates if is_in_diff(match.touch)]
+    found = [match for match in candidates if is_in_diff(match.log, match.touch)]
     kept = [match for match in found if not _was_retyped(match, found, plus, minus)]
-    rest = [m for m in candidates if m.touch.time >= settled and not any(m is other for other in found)]
+    rest = [m for m in candidates if m.touch.time >= settled and not any(m is other for other in kept)]
     uncommitted = [match for match in rest if not _overlap(match.touch.added, minus.lines)]
     return kept + [match._replace(kept=False) for match in uncommitted if _was_replaced(match, kept)]
 
@@ -118,11 +118,10 @@ def _is_fragment(touch: Touch, plus: _Text, minus: _Text) -> bool:
 
 
 def _was_retyped(match: Match, found: list[Match], plus: _Text, minus: _Text) -> bool:
-    """If another session wrote the same lines later, the first went to another branch or was thrown away."""
-    later = [
-        m.touch for m in found if m.touch.time > match.touch.time > 0 and m.log is not match.log and not m.touch.whole
-    ]
+    """If the same change was made again later, the first went to another branch or was thrown away."""
     added, removed = plus.lines.intersection(match.touch.added), minus.lines.intersection(match.touch.removed)
+    rivals = (m.touch for m in found if m.log is not match.log or not added)
+    later = [touch for touch in rivals if touch.time > match.touch.time > 0 and not touch.whole]
     again = [(set(touch.added).difference(touch.removed), touch.removed) for touch in later]
     is_covered = not added.difference(*(new for new, _ in again)) and not removed.difference(*(old for _, old in again))
     return bool(added or removed) and is_covered

@@ -18,6 +18,7 @@ _RANK = ("draft", "model", "person")
 def unite(memory: Memory, sources: list[Memory], own: Topic, *, is_copy: bool) -> Memory:
     """`own` is the draft of what the commit adds to them. A copy, which adds nothing, counts as written as they are."""
     topics = _distinct((topic for source in sources for topic in source.topics), repr)
+    removed = _distinct((title for source in sources for title in source.removed), str)
     # A squash's message is usually its sources' messages, one after another.
     known = "\n".join(source.commit_message for source in sources)
     said = "\n\n".join(part for part in own.trigger.split("\n\n") if part.strip("*- \n") not in known)
@@ -25,7 +26,7 @@ def unite(memory: Memory, sources: list[Memory], own: Topic, *, is_copy: bool) -
         trigger = "\n\n".join(filter(None, [topics[0].trigger, said]))
         evidence = topics[0].evidence + own.evidence
         topics = [replace(own, trigger=trigger, decisions=topics[0].decisions, evidence=evidence)]
-    elif own.evidence or said or not topics:
+    elif own.evidence or said or not (topics or removed):
         topics.append(replace(own, trigger=said))
     written = [source for source in sources if source.recap_edited] or sources
     return replace(
@@ -34,6 +35,7 @@ def unite(memory: Memory, sources: list[Memory], own: Topic, *, is_copy: bool) -
         topics=topics,
         recap=" ".join(_distinct((source.recap for source in written if source.recap), str)),
         recap_edited=written[0].recap_edited,
+        removed=removed,
         ticket_id=memory.ticket_id or next((source.ticket_id for source in sources if source.ticket_id), ""),
         llm=sources[-1].llm if is_copy else None,
         omitted=sources[-1].omitted if is_copy else [],
@@ -77,6 +79,7 @@ def part(source: Memory, files: list[str], confirmed: set[str]) -> Memory:
         conversations += [Conversation(each.agent, each.session, turns[::-1], each.subagent)] * bool(turns)
     ids = {turn.id for each in conversations for turn in each.turns}
     related = [topic for topic in source.topics if topic.edited or set(files) & set(topic.files_affected)]
+    related = [t for t in related if t.edited or not t.evidence or any(e.turn in ids for e in t.evidence)] or related
     topics = [replace(t, evidence=[e for e in t.evidence if e.turn in ids]) for t in related or source.topics]
     is_whole = len(topics) == len(source.topics) or source.recap_edited
     return replace(source, conversations=conversations, topics=topics, recap=source.recap * is_whole)

@@ -4,36 +4,38 @@ commit of anybody else's is ever given this user's conversation or model calls."
 import re
 from collections.abc import Iterable
 
-from jolli_server.capture.lineage import Lineage
-from jolli_server.capture.queue import Job, Queue
+from jolli_server.capture import draft
+from jolli_server.capture.lineage import Lineage, reverts
+from jolli_server.capture.queue import LANDED, Job, Queue
 from jolli_server.git import commits, diff
 from jolli_server.git.commits import Commit
 from jolli_server.records import Link, LinkKind, Memory
 from jolli_server.store.standing import TRUNK
 from jolli_server.store.workspace import Workspace
 
-LANDED = "landed"
 _NEWEST = 2000
+"""Of one fetch, older commits are looked at only if their author or message points to ours."""
 _UNMISTAKABLE = 20
 """Nobody writes a patch of this many lines twice by chance."""
 
 
 def arrived(ws: Workspace, hashes: list[str]) -> None:
-    """Queue those that may be ours. `hashes` are oldest first."""
-    found = [commit for commit in commits.get(ws.repo, hashes[-_NEWEST:]).values() if len(commit.parents) == 1]
-    if not found:
+    """Queue those that may be ours. `hashes` are oldest first, and may be a great many."""
+    if not (found := [commit for commit in commits.get(ws.repo, hashes).values() if len(commit.parents) == 1]):
         return
     queue = Queue(ws.private)
-    waiting = commits.get(ws.repo, (job.commit for job in queue.jobs() if job.stage == "draft")).values()
+    ours = (job.commit for job in queue.jobs() if job.is_awaited and job.action != LANDED)
+    waiting = commits.get(ws.repo, ours).values()
     unlanded = [s.memory for s in ws.index.select("status IN ('unmerged', 'dropped') ORDER BY position DESC LIMIT 500")]
-    authors = {memory.author_email for memory in unlanded} | {commit.email for commit in waiting}
+    authors = {memory.author_email.lower() for memory in unlanded} | {commit.email.lower() for commit in waiting}
     subjects = {memory.subject for memory in unlanded} | {commit.subject for commit in waiting}
-    patches = diff.patch_ids(ws.repo, (commit.hash for commit in found)) if authors else {}
+    patches = diff.patch_ids(ws.repo, (commit.hash for commit in found[-_NEWEST:])) if authors else {}
+    unstored = {patch for commit in waiting for patch in draft.patches(ws, commit)}
     for commit in found:
         patch = patches.get(commit.hash)
-        signed = commit.email in authors or any(_mentions(commit, subject) for subject in subjects)
-        printed = patch and (waiting or ws.index.matching([f"patch:{patch}", f"range:{patch}"]))
-        if signed or printed or commit.subject.startswith("Revert"):
+        is_signed = not authors.isdisjoint(_credited(commit)) or any(_mentions(commit, each) for each in subjects)
+        is_printed = patch and (patch in unstored or ws.index.matching([f"patch:{patch}", f"range:{patch}"]))
+        if is_signed or is_printed or ws.index.known(reverts(commit.message)):
             queue.add(Job(commit.hash, commit.committed + 1, action=LANDED))
 
 
@@ -69,12 +71,8 @@ def links(ws: Workspace, commit: Commit, lineage: Lineage) -> list[Link]:
 def _signs(ws: Workspace, commit: Commit, run: list[Memory], lineage: Lineage, *, exact: bool) -> list[str]:
     if not run or any(stored.reach & TRUNK for stored in ws.index.many(m.commit_hash for m in run).values()):
         return []
-    credited = {
-        commit.email.lower(),
-        *re.findall(r"^co-authored-by:.*<([^<\n]+)>", commit.message.lower(), re.MULTILINE),
-    }
     checks = {
-        "author": any(memory.author_email.lower() in credited for memory in run),
+        "author": any(memory.author_email.lower() in _credited(commit) for memory in run),
         "subject": any(_mentions(commit, memory.subject) for memory in run),
         "tree": run[-1].tree_hash == commit.tree,
         "length": exact and len(lineage.change) >= _UNMISTAKABLE,
@@ -92,6 +90,10 @@ def _covers(lineage: Lineage, sources: list[Memory]) -> bool:
     is_sample = not lineage.ws.repo.resolve(sources[-1].commit_hash)
     shared = len(theirs & lineage.change)
     return shared >= 3 and (is_sample or shared * 2 >= len(lineage.change) or any(map(lineage.is_same_commit, sources)))
+
+
+def _credited(commit: Commit) -> set[str]:
+    return {commit.email.lower(), *re.findall(r"(?m)^co-authored-by:.*<([^<\n]+)>", commit.message.lower())}
 
 
 def _mentions(commit: Commit, subject: str) -> bool:

@@ -41,7 +41,7 @@ class Lineage:
         return [run for run in runs if run] + [[memory] for memory, known in prints if known.patch == self._patch]
 
     def reverted(self) -> list[Link]:
-        named = re.findall(r"This reverts commit ([0-9a-f]{40,64})", self.memory.commit_message)
+        named = reverts(self.memory.commit_message)
         undone = {mark ^ 1 for mark in self.change}
         alike = self.ws.index.matching(map(str, marks.sample(undone)))
         found = [s.memory for s in self.ws.index.many(named).values() if self.change_of(s.memory) & undone]
@@ -166,6 +166,10 @@ class Lineage:
         meant = len(undone) >= _DISTINCT or self.memory.subject.lower().startswith(("revert", "undo"))
         is_behind = meant and self.ws.repo.is_ancestor(memory.commit_hash, self.memory.commit_hash)
         return is_behind and self.change_of(memory) == undone
+
+
+def reverts(message: str) -> list[str]:
+    return re.findall(r"This reverts commit ([0-9a-f]{40,64})", message)
 
 
 def _identity(memory: Memory) -> str:

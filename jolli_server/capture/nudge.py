@@ -24,10 +24,10 @@ def catch_up(ws: Workspace) -> None:
     is_behind = seen != now
     if is_behind or (jobs and (min(at for at, _ in jobs) <= time.time() or not is_busy(ws))):
         start(ws)
-    if not is_behind and not any(job.stage == "draft" for _, job in jobs):
+    if not is_behind and not any(job.is_awaited for _, job in jobs):
         return
     deadline = time.monotonic() + _COURTESY
-    while (_is_behind(ws) or schedule.due(ws, "draft")) and time.monotonic() < deadline:
+    while (_is_behind(ws) or any(job.is_awaited for job in schedule.due(ws, "draft"))) and time.monotonic() < deadline:
         ws.ctx.sleep(0.01)
     ws.index.refresh()
 
@@ -48,7 +48,7 @@ def wait(ws: Workspace, timeout: float, *, stop_on_error: bool = False) -> bool:
             start(ws)
         most = max(most, len(jobs))
         ws.ctx.progress("Writing memories", most - len(jobs), most or None)
-        ws.ctx.sleep(0.02)
+        ws.ctx.sleep(max(0.02, len(jobs) / 1000))
         is_behind = is_behind and _is_behind(ws)
     ws.index.refresh()
     return not is_behind and not schedule.active(ws)

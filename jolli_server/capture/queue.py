@@ -7,6 +7,7 @@ from jolli_server.records import Link, Record
 from jolli_server.store.private import Private
 
 Stage = Literal["draft", "model", "follow", "parked"]
+BACKFILL, LANDED = "backfill", "landed"
 
 
 class Job(Record):
@@ -24,7 +25,8 @@ class Job(Record):
     root: str = ""
     branch: str = ""
     action: str = ""
-    """What the reflog or a hook says made it: commit, amend, rebase, pick, cherry-pick, merge ..., or backfill."""
+    """What the reflog or a hook says made it: commit, amend, rebase, pick, cherry-pick, merge ... Or else
+    BACKFILL, or LANDED for one that came from elsewhere."""
     sessions: list[str] = []
     """The agents' session ids in the environment of `git commit`."""
     links: list[Link] = []
@@ -43,6 +45,11 @@ class Job(Record):
     error: str = ""
     stuck: str | None = None
     """The provider whose failure only a person can mend."""
+
+    @property
+    def is_awaited(self) -> bool:
+        """A new commit with nothing stored yet."""
+        return self.stage == "draft" and self.action != BACKFILL
 
     @property
     def active(self) -> bool:

@@ -22,7 +22,7 @@ from jolli_server.capture import (
 from jolli_server.capture.attribute import Made, Pick
 from jolli_server.capture.edits import Scene
 from jolli_server.capture.lineage import Lineage
-from jolli_server.capture.queue import Job
+from jolli_server.capture.queue import BACKFILL, LANDED, Job
 from jolli_server.git import diff
 from jolli_server.git.commits import Commit
 from jolli_server.records import Link, Memory, timestamp
@@ -30,21 +30,20 @@ from jolli_server.redact import redact_value
 from jolli_server.store import history
 from jolli_server.store.workspace import Workspace
 
-BACKFILL = "backfill"
-_REPLAYS = ("pick", "rebase", "cherry-pick", "am", landed.LANDED)
+_REPLAYS = ("pick", "rebase", "cherry-pick", "am", LANDED)
 
 
 class Capture:
     """One commit on its way to a memory."""
 
-    def __init__(self, ws: Workspace, job: Job, commit: Commit) -> None:
-        self.ws, self.job, self.commit = ws, job, commit
+    def __init__(self, ws: Workspace, job: Job, commit: Commit, past: catalog.Past | None = None) -> None:
+        self.ws, self.job, self.commit, self.past = ws, job, commit, past
         self.files = diff.of_commit(ws.repo, commit.hash)
 
     def first(self) -> None:
         """Store the draft, unless this is somebody else's commit. Sets the job's `links`, `copy` and `open`."""
         self.job.links = self._links()
-        if self.job.action == landed.LANDED and not self.job.links:
+        if self.job.action == LANDED and not self.job.links:
             self.job.copy = True
             return
         sources = {link.commit for link in self.job.links if link.kind != "revert"}
@@ -68,9 +67,8 @@ class Capture:
         topic = draft.topic(ws, memory, self.files, reasons.evidence(ws.private, new))
         is_worked = any(turn.files for turn in new)
         is_same = len(sources) == 1 and self.lineage.change == self.lineage.change_of(sources[0])
-        is_bare_merge = len(self.commit.parents) > 1 and not self.files
         is_split = any(link.kind == "split" for link in job.links)
-        job.copy = not is_worked and (self._is_replay or is_same or is_split or is_bare_merge)
+        job.copy = not is_worked and (self._is_replay or is_same or is_split or self._is_bare_merge)
         job.open = attribute.is_open(self.picks) or (bool(job.sessions) and not self.picks and not self._is_replay)
         return inherit.unite(memory, sources, topic, is_copy=job.copy) if sources else replace(memory, topics=[topic])
 
@@ -82,7 +80,7 @@ class Capture:
 
     @cached_property
     def lineage(self) -> Lineage:
-        branch = self.job.branch or (self.ws.index.tips.trunk if self.job.action == landed.LANDED else "")
+        branch = self.job.branch or (self.ws.index.tips.trunk if self.job.action == LANDED else "")
         return Lineage(self.ws, draft.bare(self.ws, self.commit, self.files, branch), marks.change(self.files))
 
     @cached_property
@@ -105,7 +103,10 @@ class Capture:
         job = self.job
         sessions = [] if self._is_replay else job.sessions
         roots = {*self.scene.roots, *(tree.root for tree in self.ws.index.tips.worktrees)}
-        logs = catalog.load(self.ws, roots, job.moment, sessions).logs
+        if self.past and job.action == BACKFILL:
+            logs = self.past.logs(roots, job.moment)
+        else:
+            logs = catalog.load(self.ws, roots, job.moment, sessions).logs
         made = None if self._is_replay else Made(job.commit, self.commit.subject, sessions)
         picks = attribute.attribute(self.ws, self.scene, logs, made)
         if self._is_replay:  # Only what was written while the rebase stood still is new.
@@ -118,13 +119,17 @@ class Capture:
         kinds = {link.kind for link in self.job.links if not link.inferred}
         return self.job.action in _REPLAYS or (not self.job.action and kinds == {"rebase"})
 
+    @property
+    def _is_bare_merge(self) -> bool:
+        return len(self.commit.parents) > 1 and not self.files
+
     def _is_reworked(self) -> bool:
-        stored = self._stored() if self.job.action != landed.LANDED else []
+        stored = self._stored() if self.job.action != LANDED else []
         return bool(stored) and bool(self.lineage.change.difference(*map(self.lineage.change_of, stored)))
 
     def _links(self) -> list[Link]:
         job, lineage = self.job, self.lineage
-        if job.action == landed.LANDED:
+        if job.action == LANDED:
             return landed.links(self.ws, self.commit, lineage)
         if len(self.commit.parents) > 1:
             return job.links
@@ -176,8 +181,8 @@ class Capture:
 
     def _attach(self, memory: Memory, entries: list[Entry]) -> Memory:
         memory = attachments.attach(self.ws, memory, self.scene, self.picks, entries)
-        is_bare_merge = len(self.commit.parents) > 1 and not self.files
-        return memory if self._is_replay or is_bare_merge else attachments.take_waiting(self.ws, memory, self.scene)
+        is_new = not (self._is_replay or self._is_bare_merge)
+        return attachments.take_waiting(self.ws, memory, self.scene) if is_new else memory
 
     def _type(self) -> str:
         return self.job.links[0].kind if self.job.links else self.lineage.memory.commit_type

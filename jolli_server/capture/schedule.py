@@ -1,9 +1,10 @@
 """When each job is next tried. Only the worker writes jobs: anyone else who is impatient leaves a signal."""
 
 import time
+from collections.abc import Iterator
 from typing import Literal
 
-from jolli_server.capture.queue import Job, Queue
+from jolli_server.capture.queue import BACKFILL, Job, Queue, Stage
 from jolli_server.errors import JolliError, ModelError
 from jolli_server.store.workspace import Workspace
 
@@ -54,8 +55,23 @@ def awaits_key(ws: Workspace) -> bool:
     return is_recent and not identity(ws) and ws.settings.ai_provider == "auto"
 
 
-def due(ws: Workspace, *stages: str) -> list[Job]:
+def due(ws: Workspace, *stages: Stage) -> list[Job]:
     return [job for at, job in times(ws) if at <= time.time() and job.stage in stages]
+
+
+def in_turn(ws: Workspace, *stages: Stage) -> Iterator[Job]:
+    """Some due jobs, the most urgent first. It ends when it is time to look for newer ones.
+
+    So listing the queue takes a small share of the time, however long the queue is.
+    """
+    began = time.monotonic()
+    jobs = sorted(due(ws, *stages), key=_urgency)
+    until = began + max(0.25, 20 * (time.monotonic() - began))
+    for listed in jobs:
+        if job := Queue(ws.private).get(listed.commit):
+            yield job
+        if time.monotonic() > until and not listed.is_awaited:
+            return
 
 
 def next_time(ws: Workspace) -> float | None:
@@ -73,6 +89,11 @@ def put_off(ws: Workspace, job: Job, error: Exception) -> None:
     job.due = time.time() + max(min(5 * 3 ** min(job.attempts, 9), _LONGEST_PAUSE), getattr(error, "wait", 0))
     job.attempts += 1
     job.stuck = identity(ws) if isinstance(error, ModelError) and not error.retry else None
+
+
+def _urgency(job: Job) -> tuple[bool, int, bool]:
+    """Drafts keep their order even after a failure, as each may be the source of the next."""
+    return job.stage == "model", job.attempts * (job.stage != "draft"), job.action == BACKFILL
 
 
 def identity(ws: Workspace) -> str:

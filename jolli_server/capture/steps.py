@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from jolli_server.capture import model, remember, schedule, summarise
+from jolli_server.capture import catalog, model, remember, schedule, summarise
 from jolli_server.capture.queue import Job, Queue
 from jolli_server.capture.remember import Capture
 from jolli_server.git import commits
@@ -17,8 +17,8 @@ FOLLOW = 3600
 """For how many seconds the closing reply of the turn that made a commit is still picked up."""
 
 
-def first_draft(ws: Workspace, job: Job) -> None:
-    queue, capture = Queue(ws.private), _capture(ws, job)
+def first_draft(ws: Workspace, job: Job, past: catalog.Past) -> None:
+    queue, capture = Queue(ws.private), _capture(ws, job, past)
     if capture is None:
         return queue.remove(job.commit)
     if stored := ws.index.get(job.commit):  # It was stored, and then the job could not be saved.
@@ -68,11 +68,11 @@ def follow(ws: Workspace, job: Job) -> None:
     _close(Queue(ws.private), job)
 
 
-def _capture(ws: Workspace, job: Job) -> Capture | None:
+def _capture(ws: Workspace, job: Job, past: catalog.Past | None = None) -> Capture | None:
     commit = commits.get(ws.repo, [job.commit]).get(job.commit)
     if commit:
         job.moment = job.moment or commit.committed + 1
-    return Capture(ws, job, commit) if commit else None
+    return Capture(ws, job, commit, past) if commit else None
 
 
 def _refreshed(capture: Capture, stored: Stored) -> Memory:

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from jolli_server.capture import attachments, budget, model, reasons
+from jolli_server.capture import attachments, budget, marks, model, reasons
 from jolli_server.capture.conversation import clip
 from jolli_server.errors import ModelError
 from jolli_server.git.diff import FileDiff
@@ -21,10 +21,9 @@ def summarise(ws: Workspace, provider: Provider, memory: Memory, files: list[Fil
     request, omitted = _request(ws, memory, files, provider.budget - len(prompt.SYSTEM))
     answer, call = model.ask(ws, provider, prompt.SYSTEM, request, prompt.Answer)
     edited = [topic for topic in memory.topics if topic.edited]
-    topics = [
-        _topic(ws, memory, topic, {file.path for file in files}) for topic in answer.topics if topic.title.strip()
-    ]
-    if not topics and not edited:
+    wanted = (topic for topic in answer.topics if topic.title.strip() and not _was_removed(topic.title, memory))
+    topics = [_topic(ws, memory, topic, {file.path for file in files}) for topic in wanted]
+    if not (topics or edited or memory.removed):
         raise ModelError("The model's answer had no topic.")
     if topics and not any(topic.evidence for topic in topics):
         topics[0].evidence = [found for topic in memory.topics if not topic.edited for found in topic.evidence][:8]
@@ -63,7 +62,14 @@ def _earlier(memory: Memory) -> str:
         fields = {"Why": topic.trigger, "Decisions": topic.decisions, "Built": topic.response, "Open": topic.todo}
         title = f"## {topic.title}" + " (written by a person)" * topic.edited
         texts.append("\n".join([title, *(f"{label}: {text}" for label, text in fields.items() if text)]))
-    return "\n\n".join(texts)
+    return "\n\n".join([*(f"## {title} (removed by a person)" for title in memory.removed), *texts])
+
+
+def _was_removed(title: str, memory: Memory) -> bool:
+    """The model is told to leave it out. This catches one that writes it again under much the same title."""
+    words = marks.words(title.lower())
+    others = (marks.words(removed.lower()) for removed in memory.removed)
+    return any(len(words & other) >= 0.7 * len(words | other) for other in others)
 
 
 def _topic(ws: Workspace, memory: Memory, topic: prompt.Topic, paths: set[str]) -> Topic:

@@ -4,9 +4,10 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
-from jolli_server.capture import reconcile, schedule, steps
-from jolli_server.capture.queue import Job, Queue
+from jolli_server.capture import catalog, reconcile, schedule, steps
+from jolli_server.capture.queue import BACKFILL, Job, Queue
 from jolli_server.context import Context
 from jolli_server.errors import Cancelled, JolliError, ModelError
 from jolli_server.store.log import log
@@ -22,7 +23,7 @@ def run(ctx: Context, after: After) -> None:
     ws = Workspace(ctx)
     if ws.env.get("ANTHROPIC_API_KEY"):
         schedule.signal(ws, "keyed")
-    _round(ws, after)
+    once(ws, after)
     while schedule.next_time(ws) is not None:
         with ws.private.lock(_post(ws, "timer"), 0) as is_ours:
             if not is_ours:
@@ -30,16 +31,11 @@ def run(ctx: Context, after: After) -> None:
             while (at := schedule.next_time(ws)) is not None:
                 ctx.sleep(min(1, max(0.05, at - time.time())))
                 if at <= time.time():
-                    _round(ws := Workspace(ctx), after)  # Settings may have changed.
+                    once(ws := Workspace(ctx), after)  # Settings may have changed.
 
 
-def drafts(ws: Workspace) -> None:
-    """Find new commits and store their drafts. It never waits for a model."""
-    with ws.private.lock("capture"):
-        _draft_all(ws)
-
-
-def _round(ws: Workspace, after: After) -> None:
+def once(ws: Workspace, after: After) -> None:
+    """Do all that is due now."""
     with ExitStack() as held:
         with ws.private.lock(_post(ws, "next"), 0) as is_next:  # One waiting to look is as good as many.
             if not is_next:
@@ -54,18 +50,33 @@ def _round(ws: Workspace, after: After) -> None:
     after(ws)
 
 
+def drafts(ws: Workspace) -> None:
+    """Find new commits and store their drafts. It never waits for a model."""
+    with ws.private.lock("capture"):
+        _draft_all(ws)
+
+
 def _post(ws: Workspace, name: str) -> str:
     """A worker that lacks the key cannot stand in for one that has it."""
     return f"{name}-keyless" if schedule.awaits_key(ws) else name
 
 
 def _draft_all(ws: Workspace) -> None:
-    if ws.private.enabled and reconcile.reconcile(ws):
-        schedule.signal(ws, "retry")
-    jobs = schedule.due(ws, "draft")
-    for done, job in enumerate(jobs):
-        ws.ctx.progress("Drafting memories", done, len(jobs))
-        _attempt(ws, job, steps.first_draft)
+    """A long backfill keeps looking for new commits, and takes those first."""
+    step = partial(steps.first_draft, past=catalog.Past(ws))
+    done, total, is_backfill = 0, 0, True
+    while is_backfill and ws.private.enabled:
+        if reconcile.reconcile(ws):
+            schedule.signal(ws, "retry")
+        total, is_backfill = max(total, done + len(schedule.due(ws, "draft"))), False
+        for job in schedule.in_turn(ws, "draft"):
+            ws.ctx.progress("Drafting memories", min(done, total), total)
+            _attempt(ws, job, step)
+            done, is_backfill = done + 1, job.action == BACKFILL
+    _review_parked(ws)
+
+
+def _review_parked(ws: Workspace) -> None:
     queue = Queue(ws.private)
     parked = {job.commit: job for job in queue.jobs() if job.stage == "parked"}
     standing = ws.index.many(parked)
@@ -80,11 +91,10 @@ def _draft_all(ws: Workspace) -> None:
 def _finish_all(ws: Workspace) -> None:
     """Two failures in a row mean that the provider is at fault, and then the other jobs wait without being tried."""
     failed: list[Job] = []
-    while jobs := schedule.due(ws, "model", "follow"):
-        jobs.sort(key=lambda job: (job.stage == "model", job.attempts, job.action == "backfill"))
-        for job in jobs if len(failed) >= 2 else jobs[:1]:
-            if job.stage == "model" and len(failed) >= 2 and max(f.tried for f in failed) > job.tried:
-                job.error, job.stuck, job.tried = failed[-1].error, failed[-1].stuck, time.time()
+    while schedule.due(ws, "model", "follow"):
+        for job in schedule.in_turn(ws, "model", "follow"):
+            if job.stage == "model" and len(failed) == 2 and failed[1].tried > job.tried:
+                job.error, job.stuck, job.tried = failed[1].error, failed[1].stuck, time.time()
                 job.due = min(each.due for each in failed)
                 Queue(ws.private).update(job)
                 continue

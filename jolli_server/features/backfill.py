@@ -2,8 +2,7 @@
 
 from jolli_server import render
 from jolli_server.capture import model, nudge, worker
-from jolli_server.capture.queue import Job, Queue
-from jolli_server.capture.remember import BACKFILL
+from jolli_server.capture.queue import BACKFILL, Job, Queue
 from jolli_server.errors import BadInput, ModelError, NotFound
 from jolli_server.git import commits
 from jolli_server.git.commits import Commit

@@ -85,6 +85,7 @@ def edit(ws: Workspace, stored: Stored, seen: str, recap: str | None, edits: lis
             return _editable(ws, old, revision, False, [warning] * rivals)
         new.author, new.predecessors, new.generated_at = "person", list(heads), timestamp()
         new.recap_edited |= new.recap != old.recap
+        new.removed = old.removed + [old.topics[e.number - 1].title for e in edits if e.remove and e.number]
         ws.history.add([new], f"Edit {commit[:8]}")
         revision = next(iter(ws.history.get(commit).heads()), "")
     ws.index.refresh()

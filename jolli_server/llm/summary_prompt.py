@@ -41,7 +41,8 @@ own comments say, and keep it short.
 - When a later step reversed an earlier decision, the later one is the decision, and the earlier goes in ruled_out \
 with why it was dropped.
 - Carry every decision, dead end and still-open follow-up in <earlier> over into your topics. Topics marked as written \
-by a person are kept as they are, so do not repeat them.
+by a person are kept as they are, so do not repeat them. Write nothing, in any topic or the recap, on the subject \
+of one marked as removed by a person.
 - Outside `quotes`, use your own words: the conversation is private, and the memory may be shared. Leave out secrets, \
 personal remarks and the mechanics of the chat ("the user asked", "the agent ran").
 - Write in the language of the commit message. Use plain, concrete words, `backticks` for code, and no headings.

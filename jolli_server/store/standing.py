@@ -1,8 +1,10 @@
 """Whether a commit is merged, rewritten, reverted or gone. Git decides; the index only caches the answer."""
 
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -13,6 +15,8 @@ from jolli_server.records import Status
 
 # The bits of `reach`: which refs reach a commit. Each implies the first, and a larger sum is a stronger claim.
 ANY, LOCAL, TRUNK = 1, 2, 4
+
+_OLD = 7 * 86_400
 
 EACH = "(SELECT value FROM json_each(?))"
 
@@ -39,7 +43,7 @@ def update_reach(db: sqlite3.Connection, repo: Repo, before: Tips | None, now: T
         before, new = None, set()  # Without the old tips there is no difference to take.
         changed.update(hash for (hash,) in db.execute("SELECT hash FROM memories"))
         db.execute("UPDATE memories SET reach = 0")
-    present = set(commits.get(repo, new))
+    present = commits.get(repo, new)
     walks: dict[tuple[frozenset[str], frozenset[str]], list[str]] = {}
 
     def between(new: set[str], old: set[str]) -> list[str]:
@@ -52,8 +56,14 @@ def update_reach(db: sqlite3.Connection, repo: Repo, before: Tips | None, now: T
         tips, old = getattr(now, name), getattr(before, name) if before else set()
         mark(bit, between(tips, old), True)
         mark(bit, between(old, tips), False)
-        mark(bit, present - set(between(present, tips)), True)
+        doubtful = {hash for hash, commit in present.items() if not is_long_in(repo, tips, commit)}
+        mark(bit, present.keys() - set(between(doubtful, tips)), True)
     return changed
+
+
+def is_long_in(repo: Repo, tips: set[str], commit: commits.Commit) -> bool:
+    """Is it an old commit that these tips reach? Git would walk all the way down to each one of a backfill."""
+    return commit.committed < time.time() - _OLD and commit.hash in _ancestors(repo, frozenset(tips))
 
 
 def update_status(db: sqlite3.Connection, touched: set[str]) -> set[str]:
@@ -70,6 +80,11 @@ def update_status(db: sqlite3.Connection, touched: set[str]) -> set[str]:
     updates = [(status, hash) for hash, _, old in rows if (status := graph.status(hash)) != old]
     db.executemany("UPDATE memories SET status = ? WHERE hash = ?", updates)
     return {hash for _, hash in updates}
+
+
+@lru_cache(maxsize=3)
+def _ancestors(repo: Repo, tips: frozenset[str]) -> frozenset[str]:
+    return frozenset(commits.between(repo, tips, []))
 
 
 class _Graph:

@@ -2,14 +2,23 @@
 
 import contextlib
 import random
+import shutil
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from jolli_server.features.install import scripts
 from support.chat import Chat, code, sessions
 from support.sandbox import Repository, eventually
+
+ONCE = """import os, pathlib
+from jolli_server.capture import schedule, worker
+ws = worker.Workspace(worker.Context(pathlib.Path.cwd(), os.environ))
+schedule.signal(ws, "hurry")
+worker.drafts(ws)"""
 
 
 def captured(repo, name="a", *flags):
@@ -156,6 +165,39 @@ def test_a_full_disk_only_delays_it(repo):
     assert repo.run("git", "fsck", "--strict", "--no-dangling").stderr == ""
 
 
+def test_a_disk_that_is_really_full_only_delays_it(sandbox):
+    sandbox.env["JOLLI_NO_DAEMON"] = "1"
+    (disk := sandbox.folder / "disk").mkdir()
+    mount = "mount -t tmpfs -o size=4m tmpfs disk"
+    if not shutil.which("unshare") or sandbox.run("unshare", "-rm", "sh", "-c", mount, check=False).returncode:
+        pytest.skip("no small disk can be mounted here")
+    repo = sandbox.repo("staging")
+    repo = Repository(sandbox, repo.root.rename(disk / "project")).enable()
+    deafen(repo)
+    chat = Chat(repo).turn("Write a " * 500, {"a.py": code("a")})
+    commit = repo.commit("Add a")
+    sandbox.run("cp", "-a", repo.root, "copy")
+    # The mount is seen by this shell alone. Each round frees a little more, so that another write is the one to fail.
+    script = f"""{mount} && cp -a copy disk/project && cd disk/project || exit 1
+        for free in 0 4 12 24 40 60; do
+            cat /dev/zero >> ../filler; truncate -s -${{free}}k ../filler; timeout 20 {sys.executable} -c '{ONCE}'
+        done
+        rm ../filler; cp -a . ../../after"""
+    assert "No space left" in sandbox.run("unshare", "-rm", "sh", "-c", script).stderr.partition("Traceback")[2]
+    shutil.rmtree(repo.root)
+    (sandbox.folder / "after").rename(repo.root)
+    assert heads(repo, [commit]) == [1] and sessions(repo.memory()) == {chat.id}
+    assert repo.run("git", "fsck", "--strict", "--no-dangling").returncode == 0
+
+
+def test_an_agents_hook_finds_a_commit_that_skipped_gits_hooks(sandbox, repo):
+    chat = Chat(repo).ask("Write a and commit").write("a.py", code("a"))
+    chat.shell("git add a.py && git -c core.hooksPath=/dev/null commit -m 'Add a'").say("Done.")
+    repo.run(scripts.launcher_path(sandbox.env), "nudge", stdin="{}")
+    commit = repo.git("rev-parse", "HEAD")
+    assert eventually(lambda: repo.workspace().index.get(commit)).memory.conversations[0].session == chat.id
+
+
 def test_damaged_state_is_recovered_from(repo):
     time.sleep(1)
     deafen(repo)
@@ -172,22 +214,3 @@ def test_damaged_state_is_recovered_from(repo):
     ]:
         path.write_bytes(b"\0damaged" * 1000)
     assert heads(repo, [first, second, repo.commit("Add c", {"c": "c"})]) == [1, 1, 1]
-
-
-def test_backfill_uses_each_commits_own_sessions_and_resumes(sandbox, model):
-    repo, made = sandbox.repo("old"), {}
-    for name in "ab":
-        chat = Chat(repo).turn(f"Write {name}", {f"{name}.py": code(name)})
-        made[repo.commit(f"Add {name}")] = chat.id
-    theirs = repo.commit("Theirs", {"t": "t"}, "--author", "Mate <mate@example.com>")
-    assert "jolli enable" in repo.jolli("backfill", check=False).stderr
-    repo.enable()
-    assert "3 commits to remember, with up to 3 model calls." in repo.jolli("backfill", "--all", "--dry-run").stdout
-    assert not model.requests
-    repo.jolli("backfill", "--last", "1")
-    assert "Remembered 2 commits." in repo.jolli("backfill", "--all").stdout
-    assert {commit: sessions(repo.memory(commit)) for commit in made} == {c: {s} for c, s in made.items()}
-    assert len(model.requests) == 3
-    repo.jolli("backfill", "--hashes", theirs[:8])
-    assert repo.memory(theirs)["commitAuthor"] == "Mate"
-    assert "no commit `nope`" in repo.jolli("backfill", "--hashes", "nope", check=False).stderr

@@ -149,6 +149,37 @@ def test_a_commit_split_in_two_gives_each_its_part(repo, in_rebase):
         assert holds(repo, part, (both, chat), kind="split") == {both}
 
 
+def test_a_commit_split_within_one_file(repo):
+    repo.commit("Slots", {"both.py": "# a\n" + "\n" * 9 + "# b\n"})
+    chats = [Chat(repo).ask(n).edit("both.py", f"# {n}\n", code(n)).say(f"We chose {n} because so.").id for n in "ab"]
+    both, whole = repo.commit("Both"), (repo.root / "both.py").read_text()
+    repo.git("reset", "-q", "HEAD~")
+    second = repo.commit("Only b", {"both.py": whole.replace(code("a"), "# a\n")})
+    first = repo.commit("Only a", {"both.py": whole})
+    for part, chat in zip([first, second], chats, strict=True):
+        assert holds(repo, part, (both, chat), kind="split") == {both}
+
+
+def test_am_carries_our_patch_on_and_spends_nothing_on_a_strangers(sandbox, model, repo):
+    mate = sandbox.clone(repo.root, "mate", "-c", "user.email=mate@example.com")
+    mate.commit("Theirs", {"mate.py": code("mate")})
+    a = work(repo, "a")
+    Chat(repo).turn("What about mate.py?")
+    repo.git("checkout", "-qb", "release", "main")
+    for tree, commit in ((mate, "HEAD"), (repo, a[0])):
+        repo.git("am", "-q", stdin=tree.git("format-patch", "-1", "--stdout", commit) + "\n")
+    assert (holds(repo, "HEAD~"), holds(repo, "HEAD", a, kind="cherry-pick")) == (set(), {a[0]})
+    assert len(model.requests) == 1
+
+
+def test_one_session_that_edits_a_file_on_two_branches(repo):
+    chat = Chat(repo).turn("First", {"README.md": code("a")})
+    repo.commit("Add a")
+    repo.git("checkout", "-q", "main")
+    chat.turn("Second", {"README.md": code("b")})
+    assert repo.memory(repo.commit("Add b"))["conversationTurns"] == 1
+
+
 def test_a_rebase_with_a_conflict_a_skip_and_a_drop(repo):
     a = work(repo, "a")
     b = work(repo, "b", files={"README.md": code("b")})

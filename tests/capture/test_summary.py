@@ -2,6 +2,7 @@
 
 import pytest
 
+from jolli_server.features.edit import TopicEdit, edit
 from jolli_server.llm.summary_prompt import SYSTEM
 from support.chat import Chat, code, said
 from support.sandbox import eventually
@@ -172,3 +173,16 @@ def test_regenerate_asks_again_and_needs_a_provider(sandbox, model, repo):
     assert "Write the parser" in model.prompts[1]
     sandbox.configure(aiProvider="none")
     assert "No provider" in repo.jolli("regenerate", "HEAD", check=False).stderr
+
+
+def test_a_topic_that_a_person_removed_stays_out_of_later_summaries(model, repo):
+    model.reply = answer()
+    model.reply["topics"].append(model.reply["topics"][0] | {"title": "Drop the old vendor"})
+    repo.memory(repo.commit("Add a", {"a.py": code("a")}))
+    ws = repo.workspace()
+    edit(ws, ws.index.recent(1)[0], "", None, [TopicEdit(number=2, remove=True)])
+    model.reply["topics"][1]["title"] = "Drop the old vendor too"
+    assert "vendor" not in repo.jolli("regenerate", "HEAD").stdout
+    assert "Drop the old vendor (removed by a person)" in model.prompts[1]
+    repo.commit("Add a and b", {"b.py": code("b")}, "--amend")
+    assert [topic["title"] for topic in repo.memory()["topics"]] == ["Heap"] and len(model.requests) == 3

@@ -40,6 +40,13 @@ class Chat:
         self.repo.write({name: content})
         return self._result(key, "ok", {"type": "create"} if old is None else {})
 
+    def edit(self, name, old, new):
+        """A change to one place in a file."""
+        path = self.repo.root / name
+        key = self._call("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+        self.repo.write({name: path.read_text().replace(old, new)})
+        return self._result(key, "ok", {})
+
     def shell(self, command, env=None):
         key = self._call("Bash", {"command": command})
         done = self.repo.run("sh", "-c", command, env={"CLAUDE_CODE_SESSION_ID": self.id} if env is None else env)
