@@ -22,6 +22,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from jolli_server.capture import schedule, worker
 from jolli_server.capture.queue import Queue
 from jolli_server.features.install import scripts
+from jolli_server.store import connections
 from support.chat import Chat, code
 from support.model import FakeModel, instance, schema_of
 from support.sandbox import Sandbox
@@ -241,6 +242,8 @@ def name_the_turns(request):
 def was_killed(run, step):
     """Run it in a process that gets SIGKILL, with its gits, as it starts a program or writes for the `step`th time."""
     gc.collect()  # No open database may cross a fork.
+    while connections._IDLE:
+        connections._IDLE.popitem()[1].close()
     if child := os.fork():
         status = os.waitpid(child, 0)[1]
         assert os.WIFSIGNALED(status) or status == 0
