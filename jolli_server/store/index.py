@@ -157,13 +157,15 @@ class Index:
 
     def _catch_up(self) -> None:
         db, repo = self._connect(), self.history.repo
+        (at,) = db.execute("SELECT value FROM meta WHERE key = 'at'").fetchone() or [None]
         self.tips, tip = refs.snapshot(repo)
-        if db.execute("SELECT 1 FROM meta WHERE key = 'at' AND value = ?", [tip + self.tips.digest]).fetchone():
+        if at == tip + self.tips.digest:
             return
         with db:
             db.execute("BEGIN IMMEDIATE")
-            self.tips, tip = refs.snapshot(repo)  # Again under the lock, so the index never goes back in time.
             meta = dict(db.execute("SELECT * FROM meta"))
+            if meta.get("at") != at:  # Somebody got here first, and the index must never go back in time.
+                self.tips, tip = refs.snapshot(repo)
             touched, new = self._load(db, meta.get("tip", ""), tip)
             before = msgspec.json.decode(meta["tips"], type=refs.Tips) if "tips" in meta else None
             touched |= standing.update_reach(db, repo, before, self.tips, new)
