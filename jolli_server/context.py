@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from jolli_server.errors import Cancelled
@@ -11,16 +12,18 @@ Env = Mapping[str, str]
 Progress = Callable[[str, int | None, int | None], None]
 
 SCRATCH = "jolli-scratch"
+_path = lru_cache(Path)
+"""Every request asks for these folders several times, and making a `Path` is slow."""
 
 
 def home(env: Env) -> Path:
     """On Windows only git's own shell has a HOME, which may be elsewhere. The agents go by USERPROFILE."""
     profile = env.get("USERPROFILE") if sys.platform == "win32" else None
-    return Path(profile or env.get("HOME") or Path("~").expanduser())
+    return _path(profile or env.get("HOME") or Path("~").expanduser())
 
 
 def config_dir(env: Env) -> Path:
-    return home(env) / ".jolli/jollimemory"
+    return _path(home(env), ".jolli/jollimemory")
 
 
 def scratch_dir(env: Env) -> Path:

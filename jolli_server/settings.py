@@ -1,5 +1,6 @@
 """The settings that every surface shares, in `~/.jolli/jollimemory/config.json`."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -85,12 +86,19 @@ def path(env: Env) -> Path:
 
 def load(env: Env) -> Settings:
     """A damaged file is an error, never the defaults: those could send what the file was meant to hold back."""
-    try:
-        return msgspec.convert({k: v for k, v in stored(env).items() if v is not None}, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{path(env)}: {error}.", "Correct it with `jolli configure --set` or `--remove`.") from None
+    return _parsed(jsonc.read_text(file := path(env)), str(file))
 
 
 def stored(env: Env) -> dict[str, Any]:
     """The file's own content, with keys that we do not know."""
     return jsonc.read(path(env))
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str, name: str) -> Settings:
+    """It is shared, so never change it."""
+    try:
+        given = {key: value for key, value in jsonc.parse(text, name).items() if value is not None}
+        return msgspec.convert(given, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{name}: {error}.", "Correct it with `jolli configure --set` or `--remove`.") from None

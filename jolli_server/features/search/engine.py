@@ -151,19 +151,22 @@ def _columns(document: Document) -> list[str]:
     """As `ranking.scores` reads them."""
     columns: list[list[str]] = [[] for _ in ranking.COLUMNS]
     for field, text in document.passages:
-        columns[ranking.COLUMN_OF.get(field, 1)].append(f" {words.terms(text)} ")
-    return ["\n".join(lines) for lines in columns]
+        columns[ranking.COLUMN_OF.get(field, 1)].append(text)
+    return list(map(words.lines, columns))
 
 
 def _hit(document: Document, columns: list[str], weights: dict[str, float], score: float) -> tuple[Hit, list[str]]:
     lines = [iter(column.split("\n")) for column in columns]
-    needles = [(f" {term} ", weight) for term, weight in weights.items()]
+    needles = [(f" {term} ", weight) for term, weight in weights.items() if any(term in each for each in columns)]
     # The subject is shown anyway, so another title or a path is worth showing only for a term that it lacks.
     unseen = [(needle, weight) for needle, weight in needles if needle not in columns[0].partition("\n")[0]]
     best, (field, text) = -1.0, ("subject", "")
     for passage in document.passages:
         line = next(lines[column := ranking.COLUMN_OF.get(passage[0], 1)])
-        worth = sum([weight for needle, weight in (needles if column in (1, 2) else unseen) if needle in line])
+        worth = 0.0
+        for needle, weight in needles if column in (1, 2) else unseen:
+            if needle in line:
+                worth += weight
         if worth > best and (worth or column == 1):
             best, (field, text) = worth, passage
     snippet, marks = words.snippet(text, weights)

@@ -38,6 +38,15 @@ def terms(text: str) -> str:
     return " ".join(filter(None, map(_chunk, text.split())))
 
 
+def lines(texts: list[str]) -> str:
+    """The terms of each text on a line of their own, with a space on both sides of every term."""
+    chunks: list[str] = []
+    for text in texts:
+        chunks += text.split()
+        chunks.append("\n")
+    return f" {' '.join(filter(None, map(_chunk, chunks[:-1])))} "
+
+
 def parse(query: str) -> Query:
     """There is no syntax: every character is text. Filler words count only in a query that has nothing else."""
     words = (word for chunk in query.split() for word in _words(chunk, singles=False))
@@ -106,7 +115,7 @@ class _Terms(dict[str, str]):
     def __missing__(self, chunk: str) -> str:
         if len(self) > 100_000:
             self.clear()
-        found = " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
+        found = chunk if chunk == "\n" else " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
         return self.setdefault(chunk, found) if len(chunk) <= _LONGEST_TERM else found
 
 
