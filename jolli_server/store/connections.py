@@ -33,10 +33,10 @@ def borrow(path: Path | None) -> Connection:
 
 def give_back(db: Connection) -> None:
     """One that has written is closed, which clears away a write-ahead log. Windows could not delete an open file."""
-    if len(_IDLE) > _MOST:
-        _IDLE.clear()
+    for path in {db.path, *list(_IDLE)[:-_MOST]}:
+        if path and (other := _IDLE.pop(path, None)):
+            other.close()
     if db.path and any(db.stamp) and not (db.total_changes or db.in_transaction or sys.platform == "win32"):
         db.is_new, _IDLE[db.path] = False, db
     else:
-        _IDLE.pop(db.path or Path(), None)
         db.close()
