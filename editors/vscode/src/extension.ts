@@ -82,6 +82,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       }),
     ),
     register("why", ask.why),
+    register("whyHovered", () => ask.why(...server.hovered)),
     register("run", (action: () => unknown) => action()),
     ...project.follow(),
     ...memory.serveDiffs(),

@@ -12,6 +12,9 @@ type Result<M extends keyof Methods> = Promise<Methods[M]["result"]>;
 /** Fires with the folder whose memories, refs or settings changed, or with none if anything may have. */
 export const changed = new vscode.EventEmitter<string | void>();
 
+/** The document and line of the latest hover. A link's own arguments would lose a `%` or `#` in the path. */
+export let hovered: [string, number] | [] = [];
+
 let client: lsp.LanguageClient | undefined;
 
 export const isRunning = () => client?.isRunning() ?? false;
@@ -38,7 +41,7 @@ export async function start(command: string): Promise<void> {
 export async function stop(): Promise<void> {
   const old = client;
   client = undefined;
-  if (old?.isRunning()) await old.dispose().catch((error) => log.appendLine(String(error)));
+  await old?.dispose().catch((error) => log.appendLine(String(error)));
 }
 
 export function refreshLenses(): void {
@@ -91,11 +94,11 @@ const isOn = (setting: string, scope: vscode.Uri) => vscode.workspace.getConfigu
 const middleware: lsp.Middleware = {
   async provideHover(document, position, token, next) {
     const hover = isOn("hover", document.uri) ? await next(document, position, token) : undefined;
+    hovered = [document.uri.toString(), position.line + 1];
     // Only this line, which holds no text of the memory's, may run a command.
-    const place = encodeURIComponent(JSON.stringify([document.uri.toString(), position.line + 1]));
-    const link = new vscode.MarkdownString(`[Open the memory](<command:jolli.why?${place}>)`);
-    link.isTrusted = { enabledCommands: ["jolli.why"] };
-    hover?.contents.push(link);
+    const link = new vscode.MarkdownString("$(history) [Open the memory](command:jolli.whyHovered)", true);
+    link.isTrusted = { enabledCommands: ["jolli.whyHovered"] };
+    hover?.contents.unshift(link);
     return hover;
   },
   provideCodeLenses: (document, token, next) => (isOn("codeLens", document.uri) ? next(document, token) : []),

@@ -70,7 +70,7 @@ def code(sandbox, model, github):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline], env=sandbox.env)
         allowed = ["clipboard-read", "clipboard-write"]
-        page = browser.new_page(viewport={"width": 1280, "height": 860}, permissions=allowed)
+        page = browser.new_page(viewport={"width": 1280, "height": 900}, permissions=allowed)
         page.set_default_timeout(45_000)
         workbench = Workbench(sandbox, page)
         workbench.start(env)

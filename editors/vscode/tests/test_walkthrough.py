@@ -37,6 +37,7 @@ def test_a_workspace_cannot_choose_the_server(code, repo):
 
 def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(code, repo):
     code.configure({"jolli.serverPath": "bin/jolli"})
+    expect(code.view(BRANCH)).to_contain_text("not the full path")
     expect(code.button("Restart the Server")).to_be_visible()
     code.configure({"jolli.serverPath": JOLLI})
     expect(code.button("Enable Jolli")).to_be_visible()
@@ -46,6 +47,12 @@ def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(code, repo)
     code.answer("Anthropic API key", "sk-ant-made-up-for-the-walk-through")
     expect(code.button("Add a Note")).to_be_visible()
     eventually(lambda: repo.json("status", "--json")["provider"])
+
+
+def test_commits_from_elsewhere_appear_by_themselves(code, repo):
+    repo.commit("Add the webhook sender", {"webhooks/send.py": "import urllib.request\n"})
+    repo.commit("Read endpoints from settings", {"webhooks/endpoints.py": "ENDPOINTS = {}\n"})
+    expect(code.row(BRANCH, "Read endpoints")).to_contain_text("1 topic")
 
 
 def test_working_memory_follows_the_work_and_takes_choices(code, repo):
@@ -81,13 +88,10 @@ def test_ai_commit_takes_the_checked_files_and_outlives_a_refusal(code, repo):
     (repo.root / ".git/hooks/commit-msg").unlink()
 
 
-def test_a_commit_from_elsewhere_appears_by_itself(code, repo):
+def test_reading_a_memory(code, repo):
     (repo.root / "scratch.txt").unlink()
     repo.commit("Log each failed delivery", {"webhooks/log.py": "import logging\n"})
     expect(code.row(BRANCH, "Log each failed")).to_contain_text("1 topic")
-
-
-def test_reading_a_memory(code, repo):
     Chat(repo).turn("Sign each payload, so customers can check it", {"webhooks/sign.py": "import hashlib, hmac\n"})
     code.row(BRANCH, story.SUBJECT).click()
     expect(code.tab.locator(".recap")).to_have_text(story.RECAP)
@@ -97,6 +101,7 @@ def test_reading_a_memory(code, repo):
     expect(code.row(BANK, "Log each failed")).to_be_visible()
     expect(code.row(WORKING, "sign.py")).to_be_visible()
     code.command("Notifications: Clear All Notifications")
+    code.tab.locator("h1").click()
     for theme in ("Light", "Dark"):
         code.theme(theme)
         code.shoot(f"memory-{theme.lower()}")
@@ -146,9 +151,9 @@ def test_search_as_you_type_and_the_timeline(code):
     code.command("View: Close All Editors")
 
 
-def test_hover_lens_and_why(code):
+def test_hover_lens_and_why(code, repo):
     code.command("Notifications: Clear All Notifications")
-    code.edit("retry.py")
+    code.edit(repo.root / "webhooks/retry.py")
     code.line("ATTEMPTS").hover()
     hover = code.page.locator(".monaco-hover:visible")
     expect(hover).to_contain_text("The gateway hangs up at 10")
@@ -158,7 +163,7 @@ def test_hover_lens_and_why(code):
     expect(code.tab.locator("h1")).to_have_text(story.SUBJECT)
     code.command("View: Close All Editors")
     code.configure({"jolli.codeLens": True})
-    code.edit("retry.py")
+    code.edit(repo.root / "webhooks/retry.py")
     code.page.locator(".codelens-decoration a", has_text=story.TITLE).click()
     expect(code.tab.locator("h1")).to_have_text(story.SUBJECT)
     code.command("View: Close All Editors")
@@ -169,7 +174,7 @@ def test_markup_in_a_memory_stays_words(code, repo):
     code.page.on("request", lambda request: ":9/" in request.url and fetched.append(request.url))
     repo.wait()
     remember(repo, "HEAD", topic("[t](command:jolli.disable)", MARKUP), recap=MARKUP, author="person")
-    code.edit("log.py")
+    code.edit(repo.root / "webhooks/log.py")
     code.line("logging").hover()
     hover = code.page.locator(".monaco-hover:visible")
     expect(hover).to_contain_text("onerror")
@@ -199,7 +204,7 @@ def test_squashing_a_range(code, repo):
     code.shoot("squash")
     code.tab.get_by_role("button", name="Squash", exact=True).click()
     expect(code.row(BRANCH, "Log and sign")).to_contain_text("topic")
-    assert repo.git("log", "--format=%s", "main..").splitlines() == ["Log and sign deliveries", story.SUBJECT]
+    assert repo.git("log", "--format=%s", "-2").splitlines() == ["Log and sign deliveries", story.SUBJECT]
     code.row(BRANCH, "Log and sign").click()
     code.tab.get_by_role("button", name="Sign payloads").click()
     expect(code.tab.get_by_role("alert")).to_contain_text("was rewritten")
@@ -278,7 +283,44 @@ def test_long_work_can_be_cancelled(code, repo, model):
     code.command("Jolli: AI Commit")
     code.toast("Writing a commit message").get_by_role("button", name="Cancel").click()
     expect(code.toast("Writing a commit message")).to_have_count(0)
+    code.page.wait_for_timeout(2000)  # Nothing on the page shows that the server has heard.
     model.gate.set()
+    code.command("Jolli: Recall Another Branch")
+    code.pick("webhook-retries")
+    expect(code.toast("Copied")).to_be_visible()
+    expect(code.page.get_by_role("tab", name="Commit")).to_have_count(0)
+
+
+def test_amending_what_is_staged_leaves_the_rest(code, repo):
+    repo.commit("Be late", {"late.py": "LATE = 1\n"})
+    repo.write({"late.py": "LATE = 2\n"})
+    repo.git("add", "late.py")
+    repo.write({"late.py": "LATE = 3\n"})
+    code.command("Jolli: Amend")
+    code.tab.get_by_label("Message").fill("Be later")
+    code.tab.get_by_role("button", name="Amend").click()
+    code.page.get_by_role("dialog").get_by_role("button", name="Amend").click()
+    expect(code.row(BRANCH, "Be later")).to_contain_text("topic")
+    assert repo.git("show", "HEAD:late.py") == "LATE = 2"
+
+
+def test_a_selection_becomes_a_note_until_it_is_removed(code, repo):
+    code.edit(repo.root / "late.py")
+    code.line("LATE").dblclick(position={"x": 5, "y": 5})
+    code.command("Jolli: Add Selection or File as a Note")
+    note = code.view(WORKING).get_by_role("treeitem").filter(has=code.page.locator(".codicon-note"))
+    note.hover()
+    note.get_by_role("button", name="Remove").click()
+    expect(note).to_have_count(0)
+    code.command("View: Close All Editors")
+
+
+def test_the_bank_syncs_across_devices(code, repo):
+    repo.sandbox.run("git", "init", "-q", "--bare", "bank.git")
+    code.command("Jolli: Sync the Memory Bank")
+    code.answer("private git repository", str(repo.sandbox.folder / "bank.git"))
+    code.button("Upload").click()
+    eventually(lambda: repo.git("ls-remote", repo.sandbox.folder / "bank.git"))
 
 
 def test_status_names_a_problem_and_repairs_it(code, repo):
@@ -293,7 +335,7 @@ def test_status_names_a_problem_and_repairs_it(code, repo):
 
 
 def test_it_recovers_when_the_server_dies(code, repo):
-    servers = [process for process in repo.sandbox.processes() if "--stdio" in process.cmdline()]
+    servers = [process for process in repo.sandbox.processes() if process.name().startswith(("python", "jolli"))]
     assert servers
     for process in servers:
         process.kill()
@@ -310,8 +352,23 @@ def test_the_sidebar_follows_the_editor_between_roots(code, repo):
     code.page.get_by_role("button", name="Yes, I trust").click()
     code.icon.click()
     expect(code.row(BRANCH, "After the crash")).to_be_visible()
-    code.edit("menu.py")
+    code.edit(other.root / "menu.py")
     expect(code.row(BRANCH, "Add the menu")).to_contain_text("no memory")
+    code.button("Enable Jolli").click()
+    expect(code.row(WORKING, "late.py")).to_have_count(0)
+    expect(code.button("Add a Note")).to_be_visible()
+    code.row(BRANCH, "Add the menu").hover()
+    code.row(BRANCH, "Add the menu").get_by_role("button", name="Write Its Memory").click()
+    code.button("Write Memories").click()
+    expect(code.row(BRANCH, "Add the menu")).to_contain_text("1 topic")
+
+
+def test_another_repositorys_memory_is_read_only(code):
+    code.command("Jolli: Search the Memory Bank")
+    code.answer("Search the Memory Bank", "jitter", enter=False)
+    code.page.locator(".quick-input-list .codicon-git-commit").first.click()
+    expect(code.tab.get_by_role("alert")).to_contain_text("To change it, open shop")
+    code.command("Jolli: Disable")
     expect(code.button("Enable Jolli")).to_be_visible()
 
 

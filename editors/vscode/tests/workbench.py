@@ -79,10 +79,11 @@ class Workbench:
         self.type(f">{name}")
         self.pick(name)
 
-    def edit(self, file):
+    def edit(self, path):
+        """By its full path, as the search for files is cached."""
         self.command("Go to File...")
-        self.type(file)
-        self.pick(file)
+        self.type(str(path))
+        self.pick(path.name)
 
     def type(self, text):
         self.page.locator(".quick-input-box input").fill(text)

@@ -26,7 +26,7 @@ export function Notice({ text, level = "warning" }: { text: string; level?: "war
   return (
     <p class={`notice ${level}`} role="alert">
       <Icon name={level} />
-      {text}
+      <span>{text.split(/`([^`\n]+)`/).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</span>
     </p>
   );
 }

@@ -35,7 +35,7 @@ export function showMemory(jolli: Jolli, commit: string, repo = "", column?: vsc
       return row.file ? showDiff(jolli, commit, row.file) : browse(row.url);
     },
   };
-  return Panel.show(`${jolli.cwd}:${commit}`, { load, handlers, isLive: true, isPreview: true }, column);
+  return Panel.show(commit, { load, handlers, isLive: true, isPreview: true }, column);
 }
 
 export function showMarkdown(title: string, markdown: string): Promise<void> {

@@ -1,6 +1,6 @@
 // Turning Jolli on, and keeping it working.
 
-import { window, workspace } from "vscode";
+import { window } from "vscode";
 import { Panel } from "../panel";
 import { project } from "../project";
 import type { ConfigureParams } from "../protocol.generated";
@@ -61,5 +61,5 @@ export async function importBank(jolli: Jolli): Promise<void> {
 
 export async function chooseFolder(): Promise<void> {
   const chosen = await window.showWorkspaceFolderPick();
-  if (chosen) project.choose(workspace.getWorkspaceFolder(chosen.uri));
+  if (chosen) project.choose(chosen);
 }

@@ -18,7 +18,7 @@ const LOOKS: Record<CommitRow["state"], Pick<Row, "icon" | "color">> = {
 const pages = new Pages();
 
 export async function branch(jolli: Jolli, tree: Tree): Promise<Content> {
-  if (!project.status) return { rows: [] };
+  if (!project.status) return { rows: [], message: project.problem };
   const list = `${jolli.cwd}`;
   const found = await jolli.call("jolli/summaries", { currentBranch: true, count: pages.limit(list) });
   const recaps = new Map(found.memories.map((memory) => [memory.commitHash, memory.recap]));

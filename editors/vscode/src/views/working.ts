@@ -16,7 +16,7 @@ const ICONS = { plans: "checklist", notes: "note", references: "link" } as const
 const ticked = new Map<string | undefined, Map<string, boolean>>();
 
 export async function working(jolli: Jolli): Promise<Content> {
-  if (project.state !== "enabled" || !project.status) return { rows: [], message: project.problem };
+  if (project.state !== "enabled" || !project.status) return { rows: [] };
   const root = project.status.root;
   const { pending, files } = await read(jolli);
   const context = (["plans", "notes", "references"] as const).flatMap((kind) =>
