@@ -188,7 +188,7 @@ class _Connection(JsonRPCProtocol):
             loop.call_soon_threadsafe(progress.report, message, done, total)
 
         ctx = Context(self.cwd, self.env, report)
-        if method.name.startswith("jolli/"):
+        if method.name.startswith("jolli/") and method.name != "jolli/why":  # Hovers would add every folder.
             self.watcher.add(ctx.path(params.cwd or "."))
         work = in_thread(partial(_outcome, method, ctx, params))
         self.working[work], self.answering[task] = ctx, progress

@@ -1,4 +1,4 @@
-"""Neovim, set up as docs/why.md says, shows reasons with no plugin."""
+"""Neovim, set up as docs/editors.md says, shows reasons with no plugin."""
 
 import json
 import re
@@ -28,7 +28,7 @@ io.write(vim.json.encode({ ask(hover, 0), ask(hover, 1), ask("textDocument/codeL
 def test_hover_and_lenses_in_an_unsaved_buffer(repo):
     repo.commit("Retry", {"retry.py": "ATTEMPTS = 6\n"})
     remember(repo, "HEAD", topic("Backoff", "Six, not ten."))
-    setup = re.search("```lua(.*?)```", (Path(__file__).parents[2] / "docs/why.md").read_text(), re.DOTALL)[1]
+    setup = re.search("```lua(.*?)```", (Path(__file__).parents[2] / "docs/editors.md").read_text(), re.DOTALL)[1]
     script = repo.sandbox.folder / "steps.lua"
     script.write_text(setup + STEPS)
     typed, hover, (lens,) = json.loads(repo.run(NVIM, "--clean", "--headless", "-l", script).stdout)
