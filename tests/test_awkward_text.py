@@ -1,16 +1,20 @@
-"""Text that a pattern could read again and again. Each case is large enough that it would then never finish."""
+"""Damaged text, and text that a pattern could read again and again: so much of it that it would never finish."""
 
 import json
 
 import pytest
 
+from jolli_cli import memory_form
 from jolli_cli.relay import Relay
 from jolli_server.agents import cline, cursor_cli, gemini
 from jolli_server.agents.base import Call, Entry
-from jolli_server.capture import catalog, references
+from jolli_server.capture import catalog, notes, references
+from jolli_server.errors import BadInput
 from jolli_server.features.hosts import skills
 from jolli_server.features.recall import digest
+from jolli_server.methods.registry import methods
 from jolli_server.redact import redact
+from support.memories import remember
 
 pytestmark = pytest.mark.timeout(60)
 MANY = 400_000
@@ -45,8 +49,7 @@ def test_the_relay_keeps_two_messages_of_a_document_however_long_it_is_typed_in(
 
     def send(method, text):
         body = json.dumps({"method": f"textDocument/{method}", "params": {"textDocument": {"uri": "a"}, "text": text}})
-        relay.unread += (frame := f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
-        relay._take_note()
+        relay._passed(frame := f"Content-Length: {len(body)}\r\n\r\n{body}".encode(), is_clients=True)
         return frame
 
     frames = [send("didOpen", ""), *(send("didChange", str(number)) for number in range(50))]
@@ -54,3 +57,29 @@ def test_the_relay_keeps_two_messages_of_a_document_however_long_it_is_typed_in(
     assert relay.state == {"a": [frames[0], frames[-1]]}
     send("didClose", "")
     assert relay.state == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("summaries", {"branch": "\ud83d"}),
+        ("why", {"file": "\ud83d"}),
+        ("edit", {"commit": "HEAD", "recap": "caf\udce9"}),
+    ],
+)
+def test_params_that_are_not_unicode(repo, name, params):
+    remember(repo, "HEAD")
+    method = methods()[f"jolli/{name}"]
+    with pytest.raises(BadInput, match="not valid Unicode"):
+        method(repo.context(), method.params(**params))
+
+
+def test_a_hook_note_with_a_hole_in_it_is_passed_over(repo):
+    notes.write(ws := repo.workspace(), "post-commit", "", "a" * 40)
+    (folder := repo.root / ".git/jolli/notes").joinpath("1").write_bytes(b"post-commit\n\n/\0\0\0\n\nend\n")
+    assert [note.head for note in notes.read(ws)] == ["a" * 40] and len(list(folder.iterdir())) == 2
+
+
+def test_an_edit_form_nested_too_deeply():
+    with pytest.raises(BadInput, match="not valid"):
+        memory_form.read("recap = " + "[" * 5000, None)

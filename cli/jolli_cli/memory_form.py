@@ -54,7 +54,7 @@ def write(memory: Editable) -> str:
 def read(text: str, seen: Editable) -> EditParams:
     try:
         form = msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), _Form)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"The edited file is not valid: {error}.") from None
     quoted = {topic.number: {p.number for p in topic.passages if p.quoted} for topic in seen.topics}
     kept = [topic.number for topic in form.topic if topic.number is not None]

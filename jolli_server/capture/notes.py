@@ -37,7 +37,7 @@ def read(ws: Workspace) -> list[HookNote]:
             written, lines = path.stat().st_mtime, os.fsdecode(path.read_bytes()).rstrip("\n").split("\n")
         except FileNotFoundError:
             continue
-        if len(lines) >= 5 and lines[-1] == "end":
+        if len(lines) >= 5 and lines[-1] == "end" and "\0" not in "".join(lines):
             event, _, argument = lines[0].partition(" ")
             pairs = [words[:2] for line in lines[4:-1] if len(words := line.split()) >= 2]
             root = os.path.realpath(lines[2])

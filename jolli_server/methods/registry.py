@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from jolli_server.capture import nudge
 from jolli_server.context import Context
-from jolli_server.errors import NotARepository
+from jolli_server.errors import BadInput, NotARepository
 from jolli_server.features import importing
 from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
@@ -41,7 +41,10 @@ class Method(Generic[P, R]):
             importing.catch_up(workspace)
             with contextlib.suppress(NotARepository):  # The method says so, if it needs one.
                 nudge.catch_up(workspace)
-        return self.function(workspace, params)
+        try:
+            return self.function(workspace, params)
+        except UnicodeEncodeError:  # Half an emoji from an editor, or Latin-1 from a shell.
+            raise BadInput("Some of the text or a path is not valid Unicode.", "Give it as UTF-8.") from None
 
 
 _METHODS: dict[str, Method[Any, Any]] = {}

@@ -17,7 +17,7 @@ from jolli_server.git.repo import Repo
 from jolli_server.records import Shape
 from jolli_server.store.workspace import Workspace
 
-_UNREADABLE = (OSError, ValueError, BadInput)
+_UNREADABLE = (OSError, ValueError, RecursionError, BadInput)
 
 
 class HostState(Shape):
