@@ -2,6 +2,7 @@
 
 import re
 import string
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -103,6 +104,10 @@ def snippet(line: str, weights: Mapping[str, float]) -> tuple[str, list[str]]:
 
 @cache
 def _stemmer() -> Callable[[str], str]:
+    if sys.version_info >= (3, 15):  # PyStemmer has no wheel for it, and needs a compiler and the network to build.
+        from snowballstemmer import stemmer
+
+        return lambda word: stemmer("english").stemWord(word)  # One stemmer cannot serve two threads.
     import Stemmer  # type: ignore[import-not-found]
 
     stem_word: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
