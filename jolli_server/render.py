@@ -7,6 +7,8 @@ from jolli_server.records import Evidence, Topic
 from jolli_server.summary import Summary
 
 _SPEAKER = {"human": "you", "assistant": "the agent", "plan": "the plan", "tool": "tool output"}
+DUNDER = r"\b__\w+__\b(?:\.\w+)?"
+_MARKUP = re.compile(rf"(`[^`]*`)|(<(?=[\w/!?])|\](?=\())|({DUNDER})")
 STATUS = {
     "superseded": "This commit was rewritten, and another memory stands in its place.",
     "reverted": "This commit was reverted.",
@@ -81,8 +83,8 @@ def code(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """One line of a person's text, kept from being read as HTML or a link."""
-    return re.sub(r"(`[^`]*`)|(<(?=[\w/!?])|\](?=\())", lambda m: m[1] or "\\" + m[2], " ".join(text.split()))
+    """One line of a person's text, kept from being read as HTML or a link, and `__init__` from being read as bold."""
+    return _MARKUP.sub(lambda m: m[1] or (f"\\{m[2]}" if m[2] else f"`{m[3]}`"), " ".join(text.split()))
 
 
 def slug(text: str) -> str:

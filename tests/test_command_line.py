@@ -70,3 +70,11 @@ def test_shell_completion(repo, line, offered):
     env = {"_JOLLI_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
     done = repo.jolli(env=env | {"JOLLI_NO_PLUGINS": "1"})
     assert (done.stdout.split(), done.stderr) == (offered, "")
+
+
+def test_an_interrupted_command_writes_nothing_after_the_prompt(repo, model):
+    model.gate.clear()
+    repo.enable().commit("Add", {"a.py": "a\n"})
+    app = App(str(repo.root), repo.sandbox.env, io.StringIO(), io.StringIO(), io.StringIO())
+    app.cancelled.set()
+    assert (run(app, ["queue-status", "--wait"]), app.stderr.getvalue()) == (130, "")

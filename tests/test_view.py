@@ -121,3 +121,10 @@ def test_a_title_or_a_date_is_not_said_twice(repo):
     assert repo.jolli("view", "--commit", "1").stdout.count("Use a heap") == 1
     recalled = repo.jolli("recall", "--full").stdout
     assert recalled.count("Use a heap") == 1 and " to 20" not in recalled
+
+
+def test_a_python_name_is_not_taken_for_bold(repo):
+    repo.git("switch", "-qc", "package")
+    remember(repo, repo.commit("Export it from __init__.py and `__all__`", {"a.py": "1"}))
+    for command in (["view", "--commit", "1"], ["recall"], ["pr-description"]):
+        assert "from `__init__.py` and `__all__`" in repo.jolli(*command).stdout

@@ -9,7 +9,7 @@ import click
 from jolli_cli import plugins
 from jolli_cli.app import App, with_app
 from jolli_server import __version__
-from jolli_server.errors import JolliError
+from jolli_server.errors import Cancelled, JolliError
 
 _COMMANDS = Path(__file__).parent / "commands"
 _SECTIONS = {
@@ -70,6 +70,8 @@ def run(app: App, args: list[str]) -> int:
         error.show(app.stderr)
     except click.Abort:
         app.warn("Stopped.")
+        return 130
+    except Cancelled:  # The client of the resident server was interrupted, and its shell has the terminal again.
         return 130
     except BrokenPipeError:
         # The reader left early, as `head` does. Python would complain again when it flushes at exit.

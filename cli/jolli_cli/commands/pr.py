@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from jolli_cli import review
 from jolli_cli.app import App, with_app
+from jolli_server import render
 from jolli_server.methods.ship import CreatePRParams, create_pr
 
 _DONE = {"create": "Opened", "update": "Updated", "unchanged": "Nothing to change in"}
@@ -22,7 +23,7 @@ def command(app: App, base: str, title: str | None, draft: bool, yes: bool, dry_
     """
     params = CreatePRParams(base_branch=base, title=title, draft=draft)
     result = app.call(create_pr, params)
-    app.markdown(f"# {result.title}\n\n{result.body}")
+    app.markdown(f"# {render.plain(result.title)}\n\n{result.body}")
     app.echo()
     review.warn(app, result.warnings)
     if result.action != "unchanged":

@@ -18,7 +18,9 @@ from jolli_server.redact import redact
 from jolli_server.store.workspace import Workspace
 
 _ITEM_LIMIT = 4000
-_ACTIVE = re.compile(r"(^ *```(?s:.*?)^ *```|`[^`\n]+`)|(\\|<(?=[\w/!?])|\](?=[(:]))|(?<![\w/])(@[\w/-]+)", re.M)
+_ACTIVE = re.compile(
+    rf"(^ *```(?s:.*?)^ *```|`[^`\n]+`)|(\\|<(?=[\w/!?])|\](?=[(:]))|((?<![\w/])@[\w/-]+|{render.DUNDER})", re.M
+)
 
 
 class Description(Shape):
