@@ -60,7 +60,8 @@ class PluginCommand(click.Command):
         folder = "plugins/" + self.plugin.removeprefix("jolli-")
         raise JolliError(
             f"{needs}, which is not installed.",
-            f"Install it in the same Python environment as jolli: `pip install ./{folder}` in jolli's source folder.",
+            f"In jolli's source folder, run `pipx inject jolli-server ./{folder}`, "
+            f"`uv tool install . --with ./{folder}` or `pip install ./{folder}`, whichever installed jolli.",
         )
 
 
