@@ -6,12 +6,13 @@ import pytest
 
 from jolli_cli import memory_form
 from jolli_cli.relay import Relay
-from jolli_server.agents import cline, cursor_cli, gemini
+from jolli_server.agents import cline, cursor_cli, gemini, logs
 from jolli_server.agents.base import Call, Entry
 from jolli_server.capture import catalog, notes, references
 from jolli_server.errors import BadInput
 from jolli_server.features.hosts import skills
 from jolli_server.features.recall import digest
+from jolli_server.features.search import words
 from jolli_server.methods.registry import methods
 from jolli_server.redact import redact
 from support.memories import remember
@@ -83,3 +84,13 @@ def test_a_hook_note_with_a_hole_in_it_is_passed_over(repo):
 def test_an_edit_form_nested_too_deeply():
     with pytest.raises(BadInput, match="not valid"):
         memory_form.read("recap = " + "[" * 5000, None)
+
+
+def test_a_line_that_is_too_long_costs_only_its_own_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "LINE_LIMIT", 8)
+    (path := tmp_path / "log").write_bytes(b'{"a":1}\n"too long a line"\n{"b":2}\n"still being written')
+    assert list(logs.lines(str(path))) == [(0, b'{"a":1}\n'), (8, b"{\n"), (26, b'{"b":2}\n')]
+
+
+def test_only_the_start_of_a_long_query_is_read():
+    assert list(words.parse("cart" + " " * 20_000 + "till").terms) == ["cart"]

@@ -1,5 +1,7 @@
 """What git does under settings and variables that people really have."""
 
+import tracemalloc
+
 import pytest
 
 from jolli_server.git import commits, diff, exclude, objects
@@ -46,3 +48,13 @@ def test_an_exclude_file_as_notepad_saves_it(repo):
     assert repo.git("status", "--porcelain") == ""
     exclude.clear(repo.workspace().repo)
     assert path.read_bytes() == theirs
+
+
+def test_a_patch_id_is_taken_without_holding_the_patch(repo):
+    head = repo.commit("Add", {"rows.csv": "a,row,of,data\n" * 400_000})
+    git = repo.workspace().repo
+    tracemalloc.start()
+    found, (_, peak) = diff.patch_ids(git, [head]), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    expected = repo.run("sh", "-c", "git show -U0 --full-index | git patch-id --stable").stdout.split()[0]
+    assert found == {head: expected} and peak < 1_000_000

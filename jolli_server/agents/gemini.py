@@ -108,7 +108,7 @@ def _log(path: str, position: int) -> Iterator[tuple[int, bytes]]:
         for place, version in index.values():
             if isinstance(version, int):
                 file.seek(version)
-                yield place, file.readline()
+                yield place, file.readline(logs.LINE_LIMIT)
             elif version:
                 yield place, version
 

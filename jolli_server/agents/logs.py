@@ -17,18 +17,24 @@ T = TypeVar("T")
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 """What taking apart a record of an unexpected shape raises."""
 UNREADABLE = (OSError, sqlite3.Error, *MISSHAPEN)
+LINE_LIMIT = 64 << 20
 NULL = msgspec.Raw(b"null")
 ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 
 
 def lines(path: str, position: int = 0) -> Iterator[tuple[int, bytes]]:
-    """Each whole line with its byte offset."""
+    """Each whole line with its byte offset. One that is too long is never held: an unreadable one stands in."""
     with opened(path) as file:
         file.seek(position)
-        for line in file:
+        while line := file.readline(LINE_LIMIT):
+            size = len(line)
+            if size == LINE_LIMIT and not line.endswith(b"\n"):
+                while (rest := file.readline(1 << 20)) and not rest.endswith(b"\n"):
+                    size += len(rest)
+                line, size = b"{" + rest[-1:], size + len(rest)
             if not line.isspace() and (line.endswith(b"\n") or mapping(line)):
                 yield position, line
-            position += len(line)
+            position += size
 
 
 @contextmanager

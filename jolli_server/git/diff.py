@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO
@@ -67,9 +68,16 @@ def uncommitted(repo: Repo, head: str) -> list[FileDiff]:
 
 def patch_ids(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
     """Each commit's patch id, unless it changes nothing. `"commit base"` gives that of the whole range."""
-    stdin = "".join(f"{commit}\n" for commit in commits).encode()
-    patches = repo.raw(*_PLAIN, "--stdin", "-p", "-U0", "--no-renames", stdin=stdin, check=False)
-    pairs = repo.raw("patch-id", "--stable", stdin=patches).decode().split() if patches else []
+    if not (wanted := "".join(f"{commit}\n" for commit in commits).encode()):
+        return {}
+    with tempfile.TemporaryFile() as names:
+        names.write(wanted)
+        names.seek(0)
+        with (
+            repo.start(*_PLAIN, "--stdin", "-p", "-U0", "--no-renames", source=names, quiet=True) as patches,
+            repo.start("patch-id", "--stable", source=patches.stdout, quiet=True) as ids,
+        ):
+            pairs = ids.communicate()[0].decode().split()
     return dict(zip(pairs[1::2], pairs[::2], strict=True))
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from jolli_server import attach
 from jolli_server.context import Env
@@ -96,7 +97,9 @@ class Repo:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def start(self, *args: str, as_user: bool = False, quiet: bool = False) -> subprocess.Popen[bytes]:
+    def start(
+        self, *args: str, as_user: bool = False, quiet: bool = False, source: IO[bytes] | None = None
+    ) -> subprocess.Popen[bytes]:
         """`as_user` runs git with the user's hooks and settings, and lets it reach the network.
 
         A caller that reads only the output must be `quiet`, or git stalls once its warnings have filled their pipe.
@@ -106,7 +109,11 @@ class Repo:
         pipe, errors = subprocess.PIPE, subprocess.DEVNULL if quiet else subprocess.PIPE
         try:
             return subprocess.Popen(
-                ["git", "-C", str(self.root), *options, *args], env=env, stdin=pipe, stdout=pipe, stderr=errors
+                ["git", "-C", str(self.root), *options, *args],
+                env=env,
+                stdin=source or pipe,
+                stdout=pipe,
+                stderr=errors,
             )
         except FileNotFoundError:
             raise GitError("Git is not on PATH.", "Install git 2.31 or later.") from None

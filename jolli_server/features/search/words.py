@@ -18,6 +18,8 @@ _SILENT = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]|(?<=\w)['
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_TERM = 64
 _MOST_TERMS = 64
+_LONGEST_TEXT = 20_000
+"""How much is read of a query, and of a run of text that has no space in it."""
 _SNIPPET = 240
 _FILLER = """a about also am an and any are as at be been being but by can could did do does for from had has have how i
 if in into is it its me my no not now of on or our should so such than that the their them then there these they this
@@ -50,7 +52,7 @@ def lines(texts: list[str]) -> str:
 
 def parse(query: str) -> Query:
     """There is no syntax: every character is text. Filler words count only in a query that has nothing else."""
-    words = (word for chunk in query.split() for word in _words(chunk, singles=False))
+    words = (word for chunk in query[:_LONGEST_TEXT].split() for word in _words(chunk, singles=False))
     found = [(stem(word), word, emphasis) for word, emphasis in islice(words, _MOST_TERMS * 4)]
     telling = ([item for item in found if item[1] not in FILLER or item[2] > 1] or found)[:_MOST_TERMS]
     emphases = {term: emphasis for term, _, emphasis in telling if emphasis != 1}
@@ -131,7 +133,7 @@ def _words(chunk: str, *, singles: bool) -> Iterator[tuple[str, float]]:
     """Each word with its emphasis. A name gives its parts and then the whole, so that `RateLimiter`, `rate_limiter`
     and `ratelimiter` meet. The whole counts for little, as its parts have been counted.
     """
-    chunk = unicodedata.normalize("NFC", _SILENT.sub("", unicodedata.normalize("NFKD", chunk)))
+    chunk = unicodedata.normalize("NFC", _SILENT.sub("", unicodedata.normalize("NFKD", chunk[:_LONGEST_TEXT])))
     for unspaced, language, name in _PIECE.findall(chunk):
         if unspaced:
             yield from ((unspaced[at : at + 2], 1) for at in range(len(unspaced) - 1))
