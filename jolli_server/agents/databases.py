@@ -14,7 +14,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[sqlite3.Connection]:
     """Read-only, but not `immutable`, which would miss whatever is still in the write-ahead log."""
     uri = f"{Path(path).absolute().as_uri()}?mode=ro"
     try:
-        with closing(sqlite3.connect(uri, LOCK_WAIT, uri=True, check_same_thread=False)) as database:
+        with closing(sqlite3.connect(uri, timeout=LOCK_WAIT, uri=True, check_same_thread=False)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database
     except sqlite3.Error as error:

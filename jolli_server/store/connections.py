@@ -26,7 +26,9 @@ def borrow(path: Path | None) -> Connection:
             return db
         db.close()
     before = stamp(path) if path else (0, 0, 0)
-    db = sqlite3.connect(path or ":memory:", 600, isolation_level=None, check_same_thread=False, factory=Connection)
+    db = sqlite3.connect(
+        path or ":memory:", timeout=600, isolation_level=None, check_same_thread=False, factory=Connection
+    )
     db.path, db.stamp = path, before
     return db
 
