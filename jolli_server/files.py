@@ -33,6 +33,13 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
         temporary.unlink(missing_ok=True)
 
 
+def write_changed(path: Path, data: bytes) -> bool:
+    """For a file that can be made again. False if it has this content already: replacing it costs far more."""
+    if is_new := not path.is_file() or path.read_bytes() != data:
+        write_atomic(path, data, durable=False)
+    return is_new
+
+
 def patiently(action: Callable[[], T]) -> T:
     """Windows refuses to replace or delete a file while it is being read, and to open one that is being replaced."""
     for pause in _PAUSES:

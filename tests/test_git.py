@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from jolli_server.git import commits, diff, exclude, objects
+from jolli_server.git import commits, diff, exclude, objects, refs
 from jolli_server.git.repo import Repo
 from jolli_server.records import timestamp
 
@@ -58,3 +58,9 @@ def test_a_patch_id_is_taken_without_holding_the_patch(repo):
     tracemalloc.stop()
     expected = repo.run("sh", "-c", "git show -U0 --full-index | git patch-id --stable").stdout.split()[0]
     assert found == {head: expected} and peak < 1_000_000
+
+
+def test_a_tag_of_either_kind_stands_for_its_commit(repo):
+    repo.git("tag", "light", first := repo.git("rev-parse", "HEAD"))
+    repo.git("tag", "-am", "Release", "notes", second := repo.commit("Next"))
+    assert refs.snapshot(repo.workspace().repo)[0].tags == [first, second]

@@ -6,7 +6,7 @@ from jolli_server import render, summary
 from jolli_server.context import home
 from jolli_server.errors import BadInput
 from jolli_server.features import memories
-from jolli_server.files import write_atomic
+from jolli_server.files import write_changed
 from jolli_server.records import Shape
 from jolli_server.store import bank
 from jolli_server.store.workspace import Workspace
@@ -37,10 +37,10 @@ def export(ws: Workspace, commit: str | None, project: str | None, output: str |
             ws.ctx.progress("Exporting", done, len(found))
         memory = stored.memory
         file = f"{memory.commit_hash[:8]}-{render.slug(memory.subject)}.md"
-        written += _put(folder / file, render.memory(summary.shown(memory, stored.status)))
+        written += write_changed(folder / file, render.memory(summary.shown(memory, stored.status)).encode())
         lines.append(f"- {memory.commit_date[:10]} [{memory.commit_hash[:8]}]({file}) {render.plain(memory.subject)}\n")
     if found and commit is None:
-        _put(folder / "index.md", f"# Memories of {render.plain(name)}\n\n{''.join(lines)}")
+        write_changed(folder / "index.md", f"# Memories of {render.plain(name)}\n\n{''.join(lines)}".encode())
     message = f"Exported {render.count(len(found), 'memory', 'memories')} to {folder} ({written:,} changed)"
     return Exported(
         str(folder), written, len(found) - written, message if found else "There are no memories to export yet."
@@ -55,10 +55,3 @@ def heal(ws: Workspace) -> Healed:
     if state.problem:
         raise BadInput(f"{state.problem}.", "Mend that folder, or set `localFolder` to another.")
     return Healed(state.folder, list(map(str, pages)))
-
-
-def _put(path: Path, text: str) -> bool:
-    if path.is_file() and path.read_bytes() == text.encode():
-        return False
-    write_atomic(path, text.encode(), durable=False)
-    return True

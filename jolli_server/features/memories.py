@@ -1,6 +1,7 @@
 """Finding, listing and showing memories."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from msgspec.structs import replace
@@ -9,7 +10,9 @@ from jolli_server import render, summary
 from jolli_server.capture.queue import Queue
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features.recall.branches import checked_out
+from jolli_server.files import stamp
 from jolli_server.git import commits
+from jolli_server.git.repo import Repo
 from jolli_server.records import Memory, Message, Shape, Status, timestamp
 from jolli_server.store.index import LISTED, Stored
 from jolli_server.store.workspace import Workspace
@@ -123,14 +126,14 @@ def commits_in(ws: Workspace, typed: str) -> list[str]:
         if "\0" in name or not (commit := ws.repo.resolve(name)):
             raise NotFound(f"`{name}` names no commit.", "Give a range as `base..tip`.")
         ends.append(commit)
-    return commits.between(ws.repo, ends[:1], ends[1:], "--date-order")
+    return _listed(ws.repo, ends[0], frozenset(ends[1:]), stamp(ws.repo.common_dir / "shallow"))
 
 
 def branch_commits(ws: Workspace) -> list[str]:
     """What HEAD has and the trunk lacks. On the trunk itself, its history."""
     tips, (branch, head) = ws.index.tips, checked_out(ws)
     landed = set() if branch == tips.trunk else tips.landed
-    return commits.between(ws.repo, [head] if head else [], landed, "--date-order")
+    return _listed(ws.repo, head, frozenset(landed), stamp(ws.repo.common_dir / "shallow")) if head else []
 
 
 def transcripts(ws: Workspace, memory: Memory) -> list[Transcript]:
@@ -150,6 +153,12 @@ def transcript_markdown(turns: list[Transcript]) -> str:
         for message in turn.messages:
             parts += [f"**{SPEAKERS[message.role]}**", "\n".join(f"> {line}" for line in message.text.splitlines())]
     return "\n\n".join(parts) + "\n"
+
+
+@lru_cache(maxsize=4)
+def _listed(repo: Repo, tip: str, bases: frozenset[str], _depth: object) -> list[str]:
+    """An editor asks again at every change, and on the trunk this walks all of history."""
+    return commits.between(repo, [tip], bases, "--date-order")
 
 
 def _row(ws: Workspace, commit: commits.Commit, stored: Stored | None) -> CommitRow:

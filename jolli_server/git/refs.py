@@ -105,11 +105,13 @@ def is_rebasing(repo: Repo) -> bool:
 
 
 def _take_snapshot(repo: Repo) -> tuple[Tips, str]:
-    fields = "--format=%(refname) %(objectname) %(*objectname) %(symref)"
+    fields = "--format=%(refname) %(objectname) %(symref)"  # Any other field makes git open every ref's commit.
     listing = repo.git("for-each-ref", fields, "refs/heads", "refs/remotes", "refs/tags", MEMORIES)
     tips, memories, default = Tips({}, {}, [], _worktrees(repo), ""), "", {}
+    tags = repo.git("show-ref", "--tags", "--dereference", check=False) if "refs/tags/" in listing else ""
+    peeled = {ref: tip for tip, ref in re.findall(r"^(\w+) (.+)\^\{\}$", tags, re.MULTILINE)}
     for line in listing.split("\n") if listing else ():
-        ref, tip, peeled, target = line.split(" ")
+        ref, tip, target = line.split(" ")
         _, kind, name = ref.split("/", 2)
         if ref == MEMORIES:
             memories = tip
@@ -118,7 +120,7 @@ def _take_snapshot(repo: Repo) -> tuple[Tips, str]:
         elif kind == "heads":
             tips.branches[name] = tip
         elif kind == "tags":
-            tips.tags.append(peeled or tip)
+            tips.tags.append(peeled.get(ref, tip))
         elif target:
             default[name] = target.split("/", 3)[-1]
         else:

@@ -11,7 +11,7 @@ import msgspec
 
 from jolli_server import render, summary
 from jolli_server.context import Context, home
-from jolli_server.files import write_atomic
+from jolli_server.files import write_atomic, write_changed
 from jolli_server.records import Memory, Record
 from jolli_server.store import history
 from jolli_server.store.index import Stored
@@ -88,10 +88,7 @@ def put_page(path: Path, front_matter: dict[str, object], text: str) -> bool:
     lines = "".join(f"{key}: {msgspec.json.encode(value).decode()}\n" for key, value in front_matter.items())
     body = f"{lines}---\n\n{text}".encode()
     content = b"---\nchecksum: %s\n%s" % (_checksum(body), body)
-    if path.exists() and (is_edited(path) or path.read_bytes() == content):
-        return False
-    write_atomic(path, content, durable=False)
-    return True
+    return not (path.exists() and is_edited(path)) and write_changed(path, content)
 
 
 def is_edited(path: Path) -> bool:
@@ -117,12 +114,10 @@ def _write(ws: Workspace, folder: Path, changes: dict[str, Stored | None]) -> li
         if stored is None:
             continue
         memory, shown = stored.memory, summary.shown(stored.memory, stored.status)
-        write_atomic(
-            hidden / f"summaries/{commit}.json", msgspec.json.format(msgspec.json.encode(shown)), durable=False
-        )
+        write_changed(hidden / f"summaries/{commit}.json", msgspec.json.format(msgspec.json.encode(shown)))
         for turn in memory.turns if ws.settings.sync_transcripts else ():
             if words := ws.private.turn(turn.id):
-                write_atomic(hidden / turn_file(turn.id), msgspec.json.encode(words), durable=False)
+                write_changed(hidden / turn_file(turn.id), msgspec.json.encode(words))
         page = folder / page_path(memory)
         facts = {"commitHash": commit, "branch": memory.branch, "author": memory.commit_author}
         facts |= {"date": memory.commit_date, "type": "commit", "commitType": memory.commit_type}

@@ -88,7 +88,7 @@ class History:
         """What `tip` holds for these commits, or for all."""
         if not tip or (commits is not None and not commits):
             return
-        folders = map(folder, commits) if commits and len(commits) <= 300 else ["memories"]
+        folders = _covering(map(folder, commits)) if commits else ["memories"]
         files = [
             (commit, path.rpartition("/")[2], blob)
             for path, blob in objects.listing(self.repo, tip, folders).items()
@@ -118,7 +118,7 @@ class History:
 
         def build(tip: str) -> str:
             folders = {path.rpartition("/")[0] for path in files}
-            stones = (f"{name}/{TOMBSTONE}" for name in folders) if len(folders) <= 300 else ["memories"]
+            stones = _covering(f"{name}/{TOMBSTONE}" for name in folders)
             there = objects.listing(self.repo, tip, stones) if tip else {}
             kept = {p: c for p, c in files.items() if not c or f"{p.rpartition('/')[0]}/{TOMBSTONE}" not in there}
             return objects.commit(self.repo, tip, kept, message) if kept else tip
@@ -159,6 +159,11 @@ class History:
         if lock.exists():
             time.sleep(1)
             lock.unlink(missing_ok=True)
+
+
+def _covering(paths: Iterable[str]) -> set[str]:
+    """These paths, or their top folders if they are too many for a command line."""
+    return exact if len(exact := set(paths)) <= 300 else {"/".join(path.split("/")[:2]) for path in exact}
 
 
 def _fullness(memory: Memory) -> tuple[bool, int, bytes]:

@@ -6,7 +6,7 @@ import msgspec
 
 from jolli_server.features.wiki import pages
 from jolli_server.features.wiki.shelf import Shelf
-from jolli_server.files import write_atomic
+from jolli_server.files import write_changed
 from jolli_server.store import bank
 from jolli_server.store.workspace import Workspace
 
@@ -41,8 +41,7 @@ def publish(ws: Workspace, shelf: Shelf, *, everything: bool = False) -> tuple[i
                 continue
             page = pages.build(theme)
             written += bank.put_page(path, {"type": "wiki", "slug": slug, "title": page.title}, pages.markdown(page))
-            if not data.exists() or data.read_bytes() != msgspec.json.encode(page):
-                write_atomic(data, msgspec.json.encode(page), durable=False)
+            write_changed(data, msgspec.json.encode(page))
             ws.ctx.sleep(0)
         contents = pages.contents(shelf.latest(_LISTED), shelf.count())
         if shelf.value("forgot"):
