@@ -8,10 +8,10 @@ from typing import Any
 from jolli_server.errors import BadInput
 
 # An unclosed string or comment is taken whole and left for the parser to refuse. Retrying inside it is quadratic.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 # Group 1 is what stays. It takes whole runs, because a call to `_spaces` for each string is several times slower.
-_COMMENT = re.compile(rf'\A\ufeff|((?:[^"/]++|{_STRING})++|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
-_TRAILING_COMMA = re.compile(rf'((?:[^",{{\[]++|{_STRING}|[{{\[]\s*+,?|,(?!\s*+[}}\]]))++)|,')
+_COMMENT = re.compile(rf'\A\ufeff|((?>[^"/]++|{_STRING})++|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_TRAILING_COMMA = re.compile(rf'((?>[^",{{\[]++|{_STRING}|[{{\[]\s*+,?|,(?!\s*+[}}\]]))++)|,')
 
 
 def read(path: Path) -> dict[str, Any]:

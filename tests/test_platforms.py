@@ -1,5 +1,8 @@
 """What macOS and Windows need, as far as any system can show it."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from jolli_server import files, processes
@@ -44,3 +47,20 @@ def test_agents_on_windows_are_given_gits_own_shell(tmp_path, folder):
     server = next(item.entry for item in hosts(env, tmp_path / "run", "win32")[0].items if item.kind == "mcp")
     assert server.value == {"command": f"{tmp_path}/Git/bin/sh.exe", "args": [f"{tmp_path}/run", "mcp"]}
     assert processes.shell({"PATH": ""}) == "sh"
+
+
+def test_a_group_that_repeats_possessively_is_atomic():
+    """Before 3.11.5, and so on Debian 12, `(?:...)*+` keeps part of a repeat that failed. `(?>...)*+` does not."""
+    root, wrong = Path(__file__).parent.parent, []
+    for path in (
+        path for folder in ("jolli_server", "cli", "plugins/*/jolli_*") for path in root.glob(f"{folder}/**/*.py")
+    ):
+        opened = []
+        for token in re.finditer(
+            r"\\.|\[\^?(?:\\.|[^\]\\\n])*\]|\((?:\?:)?|\)(?:(?:[*+?]|\{+[\d,]+\}+)\+)?", path.read_text("utf-8")
+        ):
+            if token[0][0] == "(":
+                opened.append(token)
+            elif token[0][0] == ")" and opened and (start := opened.pop())[0] == "(?:" and len(token[0]) > 1:
+                wrong.append((str(path), start.start()))
+    assert wrong == []

@@ -25,7 +25,7 @@ _VERSION = 2
 """Raise it when a reader learns something, and every session is read again."""
 _ENTRIES = 400
 _LINES = 400
-_COMMITS = re.compile(r"""\b(?:git|jolli)(?:\s++-[Cc]\s++(?:"[^"]*+"|'[^']*+'|\S)++)*+\s++commit\b""")
+_COMMITS = re.compile(r"""\b(?:git|jolli)(?>\s++-[Cc]\s++(?>"[^"]*+"|'[^']*+'|\S)++)*+\s++commit\b""")
 _PRINTED = re.compile(r"^\[.{1,250} ([0-9a-f]{7,64})\] ", re.MULTILINE)
 _WRITES = re.compile(r"(?<![\d&=-])>|\b(?:sed|perl) +-\w*i|\b(?:tee|mv|cp|rm|touch|patch|apply|chmod|write_text)\b")
 

@@ -39,10 +39,10 @@ _LINKS = r"""(?x)
   | (?P<beside> [ \t]{1,20} )
 """
 _OPENING = r"""(?:[bru@]|\*\*)?(\\{0,7}+(?:"{3}|["'`])|[“‘])"""
-_BARE = r"""(?:(?![;&,][ ]?[A-Za-z_][\w ]{0,30}=|</|["'`\\](?!\w))\S)"""
+_BARE = r"""(?>(?![;&,][ ]?[A-Za-z_][\w ]{0,30}=|</|["'`\\](?!\w))\S)"""
 _CODE = r"""(?x)
-    [&*!@:(\[{-]{0,3} (?:[A-Za-z_$]\w*+(?:\??\.|::|->))*+ [A-Za-z_$]\w*+ !?[(\[<](?![A-Za-z\d]{0,20}[!\#%^@])  # a call
-  | [&*!@:]{0,2} (?:[A-Za-z_$]\w*+(?:\??\.|::|->))++ [A-Za-z_]+\d?!?$  # an attribute
+    [&*!@:(\[{-]{0,3} (?>[A-Za-z_$]\w*+(?:\??\.|::|->))*+ [A-Za-z_$]\w*+ !?[(\[<](?![A-Za-z\d]{0,20}[!\#%^@])  # a call
+  | [&*!@:]{0,2} (?>[A-Za-z_$]\w*+(?:\??\.|::|->))++ [A-Za-z_]+\d?!?$  # an attribute
   | [\w.]+ (?:(?:Private|Public|Secret)Key|Token|Mgr|Manager|Type)\b  # a type
   | [(\[{] [\w(\[{,.:]*$ | :\w+: | ![01]\b | [\w.$]+,[\w$]+: | [\w,()]*=>
 """
@@ -127,7 +127,7 @@ def _value(text: Text, before: str, name: str, kind: Kind, link: re.Match[str]) 
 
 def _quoted(text: Text, opening: re.Match[str], name: str, kind: Kind, how: str | None) -> Span | None:
     quote = re.escape({"“": "”", "‘": "’"}.get(opening[1], opening[1]))
-    inside = rf"(?:(?!{quote})(?:\\{{1,7}}+.|[^\r\n]))"
+    inside = rf"(?>(?!{quote})(?:\\{{1,7}}+.|[^\r\n]))"
     start = opening.end()
     found = rule(f"{inside}{{1,{REACH}}}+").match(text.original, start)
     if not found:

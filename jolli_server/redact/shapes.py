@@ -117,7 +117,7 @@ def _private_keys(text: str) -> Iterator[Span]:
         return
     start = end = -_KEY_GAP - 1
     opened = filled = False
-    for match in rule(rf"{_KEY_EDGE}|(?<![A-Za-z\d+/])(?:[A-Za-z\d+/]|\\/){{16,}}+=*").finditer(text):
+    for match in rule(rf"{_KEY_EDGE}|(?<![A-Za-z\d+/])(?>[A-Za-z\d+/]|\\/){{16,}}+=*").finditer(text):
         edge = match[1] or match[2]
         if not edge and not (is_random(match[0]) or match[0].startswith(("MII", "b3Bl")) or "AAAA" in match[0]):
             continue

@@ -14,7 +14,7 @@ _OURS = re.compile(r"jollimemory[/\\]+run-jolli\b")
 _ANY_JOLLI = re.compile(r"jollimemory[/\\]+run-(jolli|hook|cli)\b", re.IGNORECASE)
 # One of our tables, down to its last key: comments below that belong to what follows.
 _TOML_TABLE = re.compile(
-    rf"(?:^\r?\n)?^\[mcp_servers\.{NAME}[.\]].*\n(?:(?:[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#\[].*\n?)*", re.MULTILINE
+    rf"(?:^\r?\n)?^\[mcp_servers\.{NAME}[.\]].*\n(?:(?>[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#\[].*\n?)*", re.MULTILINE
 )
 
 Keys = list[str | int]

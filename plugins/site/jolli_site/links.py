@@ -13,7 +13,7 @@ from jolli_site.page import Page, join, relative, url_safe
 
 PLACEHOLDER = "assets/missing.svg"
 _SAFE = {"http", "https", "mailto", "tel"}
-_TAG = re.compile(r"""<(?!span )[a-zA-Z][\w-]*+\s(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
+_TAG = re.compile(r"""<(?!span )[a-zA-Z][\w-]*+\s(?>[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
 _VALUE = r"""\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))"""
 _ATTRIBUTE = re.compile(rf"(?<!\s)\s++([\w:-]++){_VALUE}")
 _ID = re.compile(rf"\s(?:id|name){_VALUE}")
