@@ -83,11 +83,11 @@ export class Panel {
   private draw(title: string, screen: Screen): void {
     this.tab.title = title.length > 40 ? `${title.slice(0, 39)}…` : title;
     this.screen = screen;
-    this.post({ screen });
+    this.post({ screen, key: this.key });
   }
 
   private async answer({ id, name, value }: Request): Promise<void> {
-    if (name === "ready" && this.screen) this.post({ screen: this.screen });
+    if (name === "ready" && this.screen) this.post({ screen: this.screen, key: this.key });
     try {
       this.post({ id, result: await this.page.handlers?.[name]?.(value as never, this) });
     } catch (error) {

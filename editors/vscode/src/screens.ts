@@ -34,4 +34,5 @@ export interface Request {
   value: unknown;
 }
 
-export type Reply = { screen: Screen } | { problem: string } | { id: number; result?: unknown; error?: string };
+export type Reply =
+  { screen: Screen; key: string } | { problem: string } | { id: number; result?: unknown; error?: string };

@@ -29,7 +29,7 @@ def test_a_workspace_cannot_choose_the_server(code, repo):
     code.command("Manage Workspace Trust")
     expect(code.icon).to_have_count(0)
     code.button("Trust").click()
-    code.page.locator(".monaco-modal-editor-block .codicon-close").first.click()
+    code.page.locator(".monaco-modal-editor-block .codicon-close, .tab .codicon-close").first.click()
     code.icon.click()
     expect(code.button("Install the Server")).to_be_visible()
     assert not trap.with_suffix(".sprung").exists()

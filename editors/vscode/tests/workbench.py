@@ -104,7 +104,7 @@ class Workbench:
         return self.page.locator(".view-line span span").filter(has_text=text).first
 
     def theme(self, kind):
-        self.configure({"workbench.colorTheme": f"{kind} Modern"})
+        self.configure({"workbench.colorTheme": f"Default {kind} Modern"})
         look = re.compile(r"\bvs-dark\b" if kind == "Dark" else r"\bvs(?!-)\b")
         expect(self.page.locator(".monaco-workbench")).to_have_class(look)
 

@@ -9,13 +9,17 @@ import { ReviewForm } from "./review";
 import { Settings } from "./settings";
 
 let screen: Screen | undefined;
+let key = "";
 
 addEventListener("message", ({ data }: MessageEvent<Reply>) => {
   if ("id" in data) return;
-  if ("screen" in data) screen = data.screen;
+  if ("screen" in data) {
+    if (data.key !== key) scrollTo(0, 0);
+    ({ screen, key } = data);
+  }
   const page = screen && drawn(screen);
   render(
-    <main>
+    <main key={key}>
       <Notice text={"problem" in data ? data.problem : ""} level="error" />
       {page}
     </main>,
@@ -27,7 +31,7 @@ void request("ready");
 function drawn(shown: Screen) {
   switch (shown.kind) {
     case "memory":
-      return <Memory key={shown.page.commitHash} page={shown.page} push={shown.push} />;
+      return <Memory page={shown.page} push={shown.push} />;
     case "markdown":
       return <Markdown text={shown.markdown} />;
     case "review":

@@ -5,7 +5,7 @@ import { Panel } from "../panel";
 import type { Review, Reviewed } from "../screens";
 import type { Jolli } from "../server";
 import { browse, confirm, tell, warn } from "../ui";
-import { checkedFiles, resetFiles } from "../views/working";
+import { checkedFiles } from "../views/working";
 
 export async function commit(jolli: Jolli, amend: boolean): Promise<void> {
   const files = await checkedFiles(jolli);
@@ -25,7 +25,6 @@ export async function commit(jolli: Jolli, amend: boolean): Promise<void> {
       if (!(await confirm(`Amend “${result.subject}”?`, result.warnings, heading))) return false;
       result = await jolli.work("Committing", "jolli/commit", { files, amend, message, yes: true });
     }
-    resetFiles(jolli);
     if (result.undo) offerUndo(`Amended as ${result.commitHash.slice(0, 8)}.`, result.undo);
     else warn(...result.warnings);
     return true;

@@ -70,7 +70,7 @@ export class Tree implements vscode.TreeDataProvider<Row> {
     if (!this.view.visible) return;
     const { jolli } = project;
     const content = await this.load(jolli, this).catch((error): Content => ({ rows: [], message: explain(error) }));
-    Object.assign(this.view, { message: inert(content.message ?? ""), description: content.description });
+    Object.assign(this.view, { message: inert(content.message ?? "") || undefined, description: content.description });
     const drawn = JSON.stringify([jolli.cwd, content.rows]);
     if (drawn === this.drawn && !content.isLazy) return;
     [this.drawn, this.rows] = [drawn, content.rows];

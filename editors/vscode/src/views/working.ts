@@ -53,8 +53,6 @@ export async function checkedFiles(jolli: Jolli): Promise<string[] | null> {
   return files.filter((one) => one.checked).map((one) => one.path);
 }
 
-export const resetFiles = (jolli: Jolli) => ticked.delete(jolli.cwd);
-
 /** The server hears of git's changes, but not of the work tree's. */
 export function watchFiles(tree: Tree): vscode.Disposable {
   const watcher = vscode.workspace.createFileSystemWatcher("**");
@@ -72,7 +70,9 @@ export function watchFiles(tree: Tree): vscode.Disposable {
 
 async function read(jolli: Jolli): Promise<{ pending: Pending; files: (Change & { checked: boolean })[] }> {
   const [pending, { files }] = await Promise.all([jolli.call("jolli/pending", {}), jolli.call("jolli/changes", {})]);
-  const checked = (one: Change) => ticked.get(jolli.cwd)?.get(one.path) ?? (one.staged || pending.changes !== "staged");
+  const [ticks, paths] = [ticked.get(jolli.cwd), new Set(files.map((one) => one.path))];
+  ticks?.forEach((_, name) => paths.has(name) || ticks.delete(name));
+  const checked = (one: Change) => ticks?.get(one.path) ?? (one.staged || pending.changes !== "staged");
   return { pending, files: files.map((one) => ({ ...one, checked: checked(one) })) };
 }
 
