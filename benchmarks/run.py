@@ -34,7 +34,8 @@ FASTER = {
 """How many times better than the peer we aim to be, at 1,000 and at 10,000 memories."""
 FLAT = ("Commit to stored memory", "`view`", "`recall`", "Briefing")
 """These should slow by less than 2x from 1,000 memories to 100,000."""
-AT_MOST = {"Hover": 20, "Hover during capture": 20, "KB added to `.git` by a commit and its memory": 30}
+SIZES = {"KB a commit adds to `.git/objects`": ".git/objects", "KB it adds to `.git`, caches too": ".git"}
+AT_MOST = {"Hover": 20, "Hover during capture": 20} | dict.fromkeys(SIZES, 30)
 
 
 def main():
@@ -136,15 +137,14 @@ def editor(program):
 
 
 def commits(program):
-    def size():
-        paths = (
-            os.path.join(folder, name) for folder, _, names in os.walk(program.repo.root / ".git") for name in names
-        )
-        return sum(os.path.getsize(path) for path in paths if os.path.isfile(path) and not path.endswith("-wal"))
+    def sizes():
+        for part in SIZES.values():
+            files = (path for path in (program.repo.root / part).rglob("*") if not path.name.endswith(("-wal", "-shm")))
+            yield sum(path.stat().st_size for path in files if path.is_file()) / 1000
 
     program.repo.git("switch", "-q", "main")
     program.settle()
-    before, rows = size(), []
+    before, rows = list(sizes()), []
     for _ in range(3 if program.is_peer and program.store.memories > 1_000 else COMMITS):
         word = program.edit()
         hook = timed(program.hook, "Stop").wall
@@ -158,7 +158,7 @@ def commits(program):
     names = "End-of-turn hook", "`git commit`", "Commit to stored memory", "First search after a new memory"
     yield from zip(names, map(statistics.median, zip(*rows, strict=True)), strict=True)
     if not program.is_peer:  # The peer's database is in the home folder.
-        yield "KB added to `.git` by a commit and its memory", (size() - before) / len(rows) / 1000
+        yield from ((name, (now - then) / len(rows)) for name, now, then in zip(SIZES, sizes(), before, strict=True))
 
 
 def rebases(program):

@@ -48,7 +48,7 @@ def report(label, timings):
 
 
 def figure(number):
-    return f"{number:,.{int(number < 9.95)}f}"
+    return f"{number:,.{(number < 9.95) + (number < 0.995)}f}"
 
 
 def markdown(table):

@@ -26,6 +26,27 @@ def print_table(program):
         reads(program, add)
         writes(program, add)
     markdown(table)
+    markdown([["The same, through the CLI", "Wall ms"], *commands(program)])
+
+
+def commands(program):
+    """Those that may ask a question start in a process of their own, and the rest are handed to the server."""
+    for command, expected in {
+        "--help": "Usage",
+        "view --commit 1": "Called",
+        "recall --catalog": program.store.branch,
+        f"why {program.store.file}": "###",
+        "pending": "",
+        "queue-status": "",
+        "pr-description": "jollimemory",
+        "configure": "maxTokens",
+        "note list": "",
+        "backfill --last 50 --dry-run": "has a memory",
+        "clean --dry-run": "",
+        "doctor": "intact",
+    }.items():
+        wall = median(partial(program.run, *command.split()), lambda text, e=expected: text and e in text, 7, 1)
+        yield [f"`jolli {command}`", figure(wall)]
 
 
 def reads(program, add):
