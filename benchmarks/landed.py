@@ -42,10 +42,14 @@ def main(clone, count=300):
             f"that landed, and {len(decoys)} that did not; {home.workspace().index.count()} memories."
         )
         truth = {landed: {c.hash for c in made} for landed, made in ours.items()}
+        # A pull request that shares a commit with a remembered one is neither ours nor unrelated.
+        remembered = home.workspace().index.known(c.hash for made in branches.values() for c in made)
+        mixed = {h for h, made in branches.items() if h not in ours and remembered & {c.hash for c in made}}
+        truth |= dict.fromkeys(mixed)
         start, hashes = trunk[0].parents[0], [commit.hash for commit in trunk]
         score("squash, branches kept", receiver(home, borrowing(source, "kept"), start), hashes, truth)
         score("squash, branches discarded", receiver(home, holding(home, "gone", hashes[-1]), start), hashes, truth)
-        hashes, truth = rebased(home, trunk, branches, ours)
+        hashes, truth = rebased(home, trunk, branches, ours, mixed)
         score("rebase, branches discarded", receiver(home, holding(home, "rebased", hashes[-1]), start), hashes, truth)
 
 
@@ -75,8 +79,9 @@ def remember(home, branches, trunk):
             steps.first_draft(ws, Job(commit.hash, commit.committed, branch=f"pr-{n}"), catalog.Past(ws))
 
 
-def rebased(home, trunk, branches, ours):
+def rebased(home, trunk, branches, ours, mixed):
     """The same trunk as if the rebase button had been used wherever it applies cleanly, and each copy's original."""
+    home.git("sparse-checkout", "set", "--cone", "--sparse-index")
     home.git("checkout", "-q", "--detach", trunk[0].parents[0])
     truth = {}
     for landed in trunk:
@@ -85,12 +90,13 @@ def rebased(home, trunk, branches, ours):
         if is_linear and not home.run("git", "cherry-pick", *(c.hash for c in made), check=False).returncode:
             copies = home.git("rev-list", "--reverse", f"{before}..").split()
             truth |= {copy: {c.hash} for copy, c in zip(copies, made, strict=True) if landed.hash in ours}
+            truth |= dict.fromkeys(copies if landed.hash in mixed else ())
             continue
         home.git("cherry-pick", "--quit")
         author = {"GIT_AUTHOR_NAME": landed.author, "GIT_AUTHOR_EMAIL": landed.email}
         copy = home.git("commit-tree", landed.tree, "-p", before, stdin=landed.message, env=author)
         home.git("reset", "-q", "--hard", copy)
-        if landed.hash in ours:
+        if landed.hash in ours or landed.hash in mixed:
             truth[copy] = None
     return home.git("rev-list", "--reverse", f"{trunk[0].parents[0]}..").split(), truth
 

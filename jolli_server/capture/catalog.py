@@ -114,12 +114,13 @@ class Past:
         self.ws = ws
         self.loaded: dict[frozenset[str], tuple[float, float, list[Log]]] = {}
 
-    def logs(self, roots: Iterable[str], moment: float) -> list[Log]:
+    def logs(self, roots: Iterable[str], authored: float, moment: float) -> list[Log]:
+        """A commit that was rebased or amended was made at `moment`, from work that is as old as `authored`."""
         first, last, logs = self.loaded.get(key := frozenset(roots), (0, 0, []))
-        if not first <= moment <= last:
-            *_, logs = self.loaded[key] = moment, time.time() + 1, load(self.ws, key, moment).logs
+        if (start := min(authored, moment)) < first or moment > last:
+            *_, logs = self.loaded[key] = start, time.time() + 1, load(self.ws, key, start).logs
         begun = (log for log in logs if log.traces and log.traces[0].start <= moment)
-        return [log for log in begun if log.session.updated >= moment - WINDOW]
+        return [log for log in begun if log.session.updated >= start - WINDOW]
 
 
 def entries(log: Log, at: int) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ from jolli_server.store.standing import TRUNK
 from jolli_server.store.workspace import Workspace
 
 _RUN = 200
-_DISTINCT = 3
+DISTINCT = 3
 """Fewer changed lines than this may well have been written twice."""
 
 
@@ -157,13 +157,13 @@ class Lineage:
         taken = set().union(*(changes[commit] for commit in kept))
         if kept and len(kept | cancelled) == len(run):
             return run
-        is_sure = abandoned or len(taken & self.change) >= _DISTINCT or any(map(self.is_same_commit, run))
+        is_sure = abandoned or len(taken & self.change) >= DISTINCT or any(map(self.is_same_commit, run))
         kept |= {commit for commit in cancelled if any(mark ^ 1 in taken for mark in changes[commit])}
         return [memory for memory in run if memory.commit_hash in kept and is_sure]
 
     def _undoes(self, memory: Memory, undone: set[int]) -> bool:
         """Exactly, and saying so or at some length: deleting a line need not be a revert of its commit."""
-        meant = len(undone) >= _DISTINCT or self.memory.subject.lower().startswith(("revert", "undo"))
+        meant = len(undone) >= DISTINCT or self.memory.subject.lower().startswith(("revert", "undo"))
         is_behind = meant and self.ws.repo.is_ancestor(memory.commit_hash, self.memory.commit_hash)
         return is_behind and self.change_of(memory) == undone
 

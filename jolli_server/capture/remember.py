@@ -104,7 +104,7 @@ class Capture:
         sessions = [] if self._is_replay else job.sessions
         roots = {*self.scene.roots, *(tree.root for tree in self.ws.index.tips.worktrees)}
         if self.past and job.action == BACKFILL:
-            logs = self.past.logs(roots, job.moment)
+            logs = self.past.logs(roots, self.commit.authored, job.moment)
         else:
             logs = catalog.load(self.ws, roots, job.moment, sessions).logs
         made = None if self._is_replay else Made(job.commit, self.commit.subject, sessions)

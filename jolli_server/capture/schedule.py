@@ -91,9 +91,10 @@ def put_off(ws: Workspace, job: Job, error: Exception) -> None:
     job.stuck = identity(ws) if isinstance(error, ModelError) and not error.retry else None
 
 
-def _urgency(job: Job) -> tuple[bool, int, bool]:
-    """Drafts keep their order even after a failure, as each may be the source of the next."""
-    return job.stage == "model", job.attempts * (job.stage != "draft"), job.action == BACKFILL
+def _urgency(job: Job) -> tuple[bool, bool, int, bool]:
+    """What has failed goes last, but nothing goes before its source: drafts keep their order, and so do copies."""
+    is_model = job.stage == "model"
+    return is_model, is_model and job.copy, job.attempts * (is_model and not job.copy), job.action == BACKFILL
 
 
 def identity(ws: Workspace) -> str:

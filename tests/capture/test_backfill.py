@@ -1,6 +1,7 @@
 """Memories for commits from before `enable`."""
 
 import os
+import time
 
 import pytest
 
@@ -53,3 +54,14 @@ def test_every_agents_session_is_found_for_a_commit_of_its_time(sandbox, store):
     before, work = (ws.index.get(commit).memory for commit in made)
     assert (agent.NAME, session.id) in {(each.agent, each.session) for each in work.conversations}
     assert not before.conversations
+
+
+def test_a_commit_that_was_rebased_a_week_later_gets_the_session_that_wrote_it(sandbox):
+    repo, then = sandbox.repo("old"), int(time.time()) - 7 * 86_400
+    chat = Chat(repo)
+    chat.shift = -7 * 86_400
+    chat.turn("Write a", {"a.py": code("a")})
+    os.utime(chat.path, (then, then))
+    repo.commit("Add a", None, "--date", f"@{then + 60}")
+    repo.enable().jolli("backfill")
+    assert sessions(repo.memory()) == {chat.id}

@@ -1,5 +1,7 @@
 """A memory follows its code through every way of rewriting history, with git's hooks and without."""
 
+import time
+
 import pytest
 
 from support.chat import Chat, code, sessions
@@ -257,18 +259,21 @@ def test_a_merge_is_not_summarised_as_its_branch_and_a_renamed_branch_keeps_its_
     assert (repo.memory(a[0])["status"], len(model.requests)) == ("current", 1)
 
 
+@pytest.mark.parametrize("second", [None, {"a.py": code("a").replace("    ", "  ")}], ids=["code", "layout"])
 @pytest.mark.parametrize("button", ["squash", "rebase"])
-def test_the_hosts_buttons_after_git_has_discarded_the_branch(sandbox, model, repo, button):
+def test_the_hosts_buttons_after_git_has_discarded_the_branch(sandbox, model, repo, button, second):
     sandbox.run("git", "init", "-q", "--bare", "host.git")
     repo.git("remote", "add", "origin", sandbox.folder / "host.git")
-    a, b = work(repo, "a"), work(repo, "b")
+    a = work(repo, "a")
+    time.sleep(1 if second else 0)  # Only its time tells an edit of layout from the one before, and git has seconds.
+    b = work(repo, "b", files=second)
     repo.git("push", "-qu", "origin", "main", "feature")
     repo.wait()
     host = sandbox.clone("host.git", "host", "-c", "user.name=Host", "-c", "user.email=host@example.com")
     unrelated = host.commit("Unrelated", {"other.py": code("other")})
     if button == "squash":
         host.git("merge", "--squash", "origin/feature")
-        host.git("commit", "-qm", "The feature (#7)", "--author", "Dev <dev@example.com>")
+        host.git("commit", "-qm", "The feature (#7)", "--author", "Dev <7@users.example.com>")
     else:
         host.git("cherry-pick", "main..origin/feature")
     host.git("push", "-q", "origin", "main", ":feature")
@@ -298,3 +303,18 @@ def test_pull_rebase_keeps_ours_and_spends_nothing_on_theirs(sandbox, model, rep
     repo.git("pull", "-q", "--rebase", mate.root, "feature")
     assert holds(repo, "HEAD", a, kind="rebase") == {a[0]}
     assert repo.jolli("view", "--commit", theirs, check=False).returncode == 1 and len(model.requests) == 1
+
+
+@pytest.mark.parametrize("how", ["the same small fix", "a large change that has ours in it"])
+def test_somebody_elses_commit_that_looks_like_ours_gets_nothing(sandbox, repo, how):
+    mate = sandbox.clone(repo.root, "mate", "-c", "user.email=mate@example.com", "-c", "user.name=Mate")
+    files = {"README.md": "# Fixed\n" if how == "the same small fix" else code("a")}
+    Chat(repo).turn("Fix it", files)
+    repo.memory(repo.commit("Update README.md"))
+    theirs = mate.commit("Update README.md (#7)", files | ({} if "small" in how else {"big.py": code("big", 99)}))
+    repo.git("checkout", "-q", "main")
+    repo.git("branch", "-D", "feature")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    repo.git("pull", "-q", mate.root, "feature")
+    assert repo.wait()["drained"] and not repo.workspace().index.get(theirs)
