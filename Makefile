@@ -72,3 +72,18 @@ lint-vscode: editors/vscode/node_modules/ready
 editors/vscode/node_modules/ready: editors/vscode/package.json
 	cd editors/vscode && npm install --silent
 	touch $@
+
+.PHONY: jetbrains jetbrains-server test-jetbrains
+SHIPPED := editors/jetbrains/dist/server
+
+jetbrains: jetbrains-server
+	cd editors/jetbrains && gradle buildPlugin verifyPlugin
+
+jetbrains-server: .venv/ready
+	rm -rf $(SHIPPED)
+	$(BIN)/python -m pip wheel -q --no-deps -w $(SHIPPED) .
+	cp constraints.txt LICENSE $(SHIPPED)
+	cd $(SHIPPED) && ls *.whl > wheel.txt
+
+test-jetbrains: jetbrains-server
+	$(BIN)/pytest -q -x editors/jetbrains/tests

@@ -49,9 +49,10 @@ final class Desk implements Host {
 
   private Object obey(String[] words) throws Exception {
     switch (words[0]) {
-      case "open" -> onScreen(() -> open(Path.of(words[1])));
+      case "open" -> onScreen(() -> project(Path.of(words[1])));
       case "theme" -> onScreen(() -> theme(words[1].equals("dark")));
       case "trust" -> isTrusted = true;
+      case "path" -> serverPath = words[1];
       case "saved" -> jolli.refresh();
       case "why" -> jolli.why(Path.of(words[1]), Integer.parseInt(words[2]), Integer.parseInt(words[2]), null);
       case "note" -> jolli.addNote(Path.of(words[1]), null);
@@ -71,7 +72,7 @@ final class Desk implements Host {
     return true;
   }
 
-  private Object open(Path folder) {
+  private Object project(Path folder) {
     if (jolli != null) jolli.close();
     jolli = new Jolli(this, folder);
     var sidebar = jolli.sidebar();

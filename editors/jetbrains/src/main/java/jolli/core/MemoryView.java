@@ -85,7 +85,7 @@ final class MemoryView {
         case "regenerate" -> bar.add(button("Regenerate", () -> jolli.work("Writing the memory again", Protocol.regenerate().commit(commit))));
         case "share" -> bar.add(button(state.push().label(), () -> Sharing.share(jolli, commit)));
         case "export" -> bar.add(button("Export", () -> Reading.export(jolli, commit)));
-        case "forget" -> bar.add(button("Forget", () -> Editing.forget(jolli, commit, view)));
+        case "forget" -> bar.add(button("Forget…", () -> Editing.forget(jolli, commit, view)));
         default -> {}
       }
     }

@@ -95,7 +95,7 @@ final class Sidebar extends JPanel {
             entry("Share the Branch in a Space", () -> Sharing.share(jolli, null)),
             entry("Write Memories for Earlier Commits…", () -> Setup.backfill(jolli, List.of())),
             entry("Export All", () -> Reading.export(jolli, null))),
-        Look.link("Squash", branch::squash), link("Pull Request", () -> Shipping.pullRequest(jolli)),
+        Look.link("Squash…", branch::squash), link("Pull Request…", () -> Shipping.pullRequest(jolli)),
         link("Recall", () -> Reading.recall(jolli, "")), link("Sync Now", () -> Sharing.sync(jolli)));
     commits.setBorder(BorderFactory.createMatteBorder(1, 0, 0, 0, Look.LINE));
     var split = new JSplitPane(JSplitPane.VERTICAL_SPLIT, true, working, commits) {

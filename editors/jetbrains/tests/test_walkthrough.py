@@ -1,0 +1,304 @@
+import re
+from xml.etree import ElementTree
+
+from support import story
+from support.chat import Chat
+from support.github import HOST
+from support.memories import remember, topic
+from support.sandbox import JOLLI, eventually
+from support.space import FakeSpace
+
+from .desk import PLUGIN
+
+MARKUP = '<html><img src="http://127.0.0.1:9/a.png"> ![b](http://127.0.0.1:9/b.png)'
+
+
+def test_the_descriptor_names_classes_that_were_compiled(ide, sandbox):
+    descriptor = ElementTree.parse(PLUGIN / "src/main/resources/META-INF/plugin.xml")
+    names = [value for one in descriptor.iter() for value in one.attrib.values() if value.startswith("jolli.ide.")]
+    assert len(names) == 6
+    assert all((sandbox.folder / "glue" / f"{name.replace('.', '/')}.class").exists() for name in names)
+
+
+def test_no_server_starts_in_safe_mode(ide):
+    ide.see("safe mode")
+    ide.do("trust")
+    ide.press("Try Again")
+    ide.see("no jolli command on PATH")
+
+
+def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(ide, repo):
+    ide.press("Choose Its Path")
+    ide.fill("full path", "bin/jolli")
+    ide.press("Save")
+    ide.see("not the full path of a file")
+    ide.fill("full path", JOLLI)
+    ide.do("keys", "ENTER")
+    ide.see("Enable Jolli")
+    ide.shoot("welcome")
+    ide.press("Enable Jolli")
+    ide.see("Add a Note")
+    choice = ide.see("An Anthropic API key")["name"]
+    ide.shoot("provider")
+    ide.press(choice)
+    ide.fill("Anthropic API key", "sk-ant-made-up-for-the-walk-through")
+    ide.press("Save")
+    eventually(lambda: repo.json("status", "--json")["provider"])
+
+
+def test_working_memory_follows_the_work_and_takes_choices(ide, repo):
+    chat = Chat(repo).turn(story.REQUEST, {"webhooks/retry.py": story.RETRY})
+    chat.turn(story.REASON, {"webhooks/limits.py": "GATEWAY_TIMEOUT_SECONDS = 10\n"})
+    repo.write({"scratch é.txt": "Not for the commit\n"})
+    ide.do("saved")
+    ide.tick("Webhooks are lost")
+    eventually(lambda: repo.json("pending", "--json")["conversations"][0]["state"] == "left-out")
+    ide.see("Webhooks are lost", "not checked")
+    ide.do("keys", "SPACE")
+    eventually(lambda: repo.json("pending", "--json")["conversations"][0]["state"] == "included")
+    ide.press("Add a Note")
+    ide.fill("A note", "Support counted 41 lost events in März 日本")
+    ide.do("keys", "CONTROL ENTER")
+    ide.click("row", "März 日本", keys="right")
+    ide.press("Remove")
+    ide.miss("März")
+    repo.write({"../note.md": "# Support counted 41 lost events in March\n"})
+    ide.do("note", repo.root.parent / "note.md")
+    ide.click("row", "Support counted", keys="right")
+    ide.press("Pin")
+    eventually(lambda: repo.json("pending", "--json")["notes"][0]["pinned"])
+
+
+def test_ai_commit_takes_the_checked_files_and_outlives_a_refusal(ide, repo):
+    ide.tick("scratch é.txt")
+    hook = repo.root / ".git/hooks/commit-msg"
+    hook.write_text("#!/bin/sh\necho 'Name a ticket.'; grep -q SHOP \"$1\"\n")
+    hook.chmod(0o755)
+    ide.press("AI Commit", "Commit")
+    ide.see("Name a ticket.")
+    ide.shoot("commit")
+    ide.fill("Message", f"{story.SUBJECT}\n\nFor SHOP-12.")
+    ide.press("Commit")
+    ide.see(story.SUBJECT, "1 topic")
+    assert repo.git("show", "--format=", "--name-only").split() == ["webhooks/limits.py", "webhooks/retry.py"]
+    hook.unlink()
+    (repo.root / "scratch é.txt").unlink()
+
+
+def test_a_commit_from_elsewhere_appears_by_itself(ide, repo):
+    repo.commit("Log each failed delivery", {"webhooks/log.py": "import logging\n"})
+    ide.see("Log each failed", "1 topic")
+
+
+def test_reading_a_memory(ide, repo):
+    Chat(repo).turn("Sign each payload, so customers can check it", {"webhooks/sign.py": "import hashlib, hmac\n"})
+    ide.click("row", story.SUBJECT)
+    ide.see(story.RECAP)
+    ide.see(story.REASON)
+    ide.see("sign.py")
+    assert not ide.find("doubling limit")
+    for theme in ("light", "dark"):
+        ide.do("theme", theme)
+        ide.shoot(f"memory-{theme}")
+    ide.press("Implementation", "Claude Code", "webhooks/retry.py")
+    ide.see("doubling limit")
+    ide.see(story.REQUEST)
+    assert "LONGEST_PAUSE" in ide.hear("diff retry.py")
+
+
+def test_editing_regenerating_and_exporting(ide, repo, model):
+    ide.press(f"Edit {story.TITLE}")
+    ide.fill("Follow-ups", "Alert the marmot channel.")
+    ide.press("Quote passage 1")
+    ide.shoot("editing")
+    ide.press("Save")
+    ide.miss("Remove Topic")
+    assert repo.memory("HEAD~1")["topics"][0]["todo"] == "Alert the marmot channel."
+    ide.press("Edit the recap")
+    ide.fill("Recap", "Six tries.")
+    repo.jolli("edit", "HEAD~1", "--recap", f"{story.RECAP} Really.")
+    ide.press("Save")
+    ide.see("has changed since you opened it")
+    ide.press("Cancel")
+    ide.see("Really.")
+    asked = len(model.requests)
+    ide.press("Regenerate")
+    eventually(lambda: len(model.requests) > asked)
+    ide.press("Export")
+    ide.hear("Exported 1 memory")
+
+
+def test_the_bank_as_a_tree_a_timeline_and_a_search(ide):
+    ide.click("tab", "Memory Bank")
+    ide.click("row", "webhook-retries")
+    ide.press("Build the Wiki")
+    ide.click("row", "Wiki")
+    ide.click("row", story.TITLE)
+    ide.press("Timeline")
+    ide.see("Log each failed", "shop")
+    ide.press("Tree")
+    ide.see("Wiki · ")
+    ide.shoot("bank")
+    ide.fill("Search", "zebra")
+    ide.see("Nothing matches")
+    ide.fill("Search", "marmo")
+    ide.click("row", "marmot")
+    ide.see("Really.")
+    ide.click("tab", "Branch")
+
+
+def test_why_is_this_line_here(ide, repo):
+    ide.do("why", repo.root / "webhooks/retry.py", 5)
+    ide.see("webhooks/retry.py:5")
+    ide.see("The gateway hangs up at 10")
+    ide.press("Open the Memory")
+    ide.see("Really.")
+    ide.press("‹ Back")
+    ide.see("webhooks/retry.py:5")
+
+
+def test_markup_in_a_memory_stays_words(ide, repo):
+    repo.commit(MARKUP, {"webhooks/sign.py": "import hmac\n"})
+    repo.wait()
+    fields = {"recap": f"{MARKUP} {'long' * 99}", "files": [MARKUP], "author": "person"}
+    remember(repo, "HEAD", topic(MARKUP, MARKUP, category=MARKUP), **fields)
+    ide.click("row", MARKUP)
+    ide.see("longlong")
+    ide.shoot("markup")
+    assert "<img" not in ide.see(MARKUP, "topic")["text"]
+    ide.press(f"Edit {MARKUP}")
+    ide.see("Remove Topic")
+    assert not [thing for thing in ide.do("look") if thing["isHtml"]]
+    ide.press("Remove Topic")
+    ide.miss("Remove Topic")
+
+
+def test_recall_copies(ide):
+    ide.press("Recall")
+    ide.hear("Copied")
+    assert "The gateway hangs up at 10" in ide.do("clipboard")
+
+
+def test_squashing_a_range(ide, repo):
+    ide.click("row", MARKUP)
+    ide.click("row", "Log each failed", keys="SHIFT")
+    ide.press("Squash…")
+    ide.fill("Message", "Log and sign deliveries")
+    ide.press("Squash")
+    ide.see("Log and sign", "topic")
+    assert repo.git("log", "--format=%s", "main..").splitlines() == ["Log and sign deliveries", story.SUBJECT]
+    ide.click("row", "Log and sign")
+    ide.press("Log each failed delivery")
+    ide.see("was rewritten")
+    assert not ide.find("Edit the recap")
+
+
+def test_sync_asks_before_it_publishes(ide, repo):
+    repo.git("push", "-q", "origin", "HEAD")
+    ide.press("Sync Now")
+    ide.see("Publish")
+    assert "jollimemory" not in repo.git("ls-remote", "origin")
+    ide.press("Publish")
+    eventually(lambda: "jollimemory/team" in repo.git("ls-remote", "origin"))
+
+
+def test_a_pull_request_is_previewed_created_and_updated(ide, repo, github):
+    repo.git("remote", "set-url", "origin", f"http://{HOST}/acme/shop.git")
+    repo.git("remote", "set-url", "--push", "origin", repo.sandbox.folder / "origin.git")
+    ide.press("Pull Request…")
+    ide.fill("Title", "Reliable webhooks")
+    ide.shoot("pull-request")
+    assert not github.pulls
+    ide.press("Create")
+    ide.hear("/pull/1")
+    assert "The gateway hangs up at 10" in github.pulls[0]["body"]
+    ide.press("Pull Request…")
+    ide.fill("Description", "Shorter.")
+    ide.press("Update")
+    eventually(lambda: "Shorter." in github.pulls[0]["body"])
+    assert github.pulls[0]["title"] == "Reliable webhooks"
+
+
+def test_sharing_to_a_space(ide):
+    with FakeSpace() as space:
+        ide.click("row", story.SUBJECT)
+        ide.see("Really.")
+        ide.press(ide.see("Sign in")["name"])
+        ide.fill("address", space.url)
+        ide.press("Open the Browser")
+        ide.hear(f"browse {space.url}")
+        ide.press("Stop", "Cancel")
+        ide.click("tab", "Status")
+        ide.press("More", "Sign In with a Key…")
+        ide.fill("A key", space.key)
+        ide.press("Use the Key")
+        ide.press(ide.until(lambda: next(filter(re.compile("^Share").match, ide.names()), None)), "Platform Team")
+        ide.see("Update")
+        assert [one for one in space.documents.values() if story.SUBJECT in one["title"]]
+        ide.press("Sign Out")
+        ide.see("Sign in")
+
+
+def test_settings_hide_secrets_and_refuse_bad_values(ide, repo):
+    ide.press("Settings")
+    ide.see("maxTokens")
+    ide.shoot("settings")
+    ide.fill("maxTokens", "many")
+    ide.do("keys", "ENTER")
+    ide.see("maxTokens", "many")
+    assert "made-up-for-the" not in str(ide.do("look"))
+    ide.fill("maxTokens", "4096")
+    ide.do("keys", "ENTER")
+    ide.miss("maxTokens")
+    settings = repo.workspace().settings
+    assert (settings.max_tokens, settings.api_key) == (4096, "sk-ant-made-up-for-the-walk-through")
+
+
+def test_status_names_a_problem_and_repairs_it(ide, repo):
+    (repo.root / ".git/hooks/post-commit").unlink()
+    ide.do("saved")
+    ide.see("doctor --fix")
+    ide.shoot("status")
+    ide.press("Repair")
+    ide.hear("Repaired")
+    ide.miss("doctor --fix")
+    ide.click("tab", "Branch")
+
+
+def test_forgetting(ide):
+    ide.click("row", "Log and sign")
+    ide.see("Source commits")
+    ide.press("Forget…", "Forget")
+    ide.see("Log and sign", "no memory")
+
+
+def test_long_work_can_be_cancelled(ide, repo, model):
+    repo.write({"late.py": "LATE = 1\n"})
+    model.gate.clear()
+    ide.press("AI Commit", "Stop")
+    ide.miss("Writing a commit message")
+    model.gate.set()
+    assert not ide.find("Message")
+
+
+def test_it_recovers_when_the_server_dies(ide, repo):
+    servers = [process for process in repo.sandbox.processes() if "--stdio" in process.cmdline()]
+    assert servers
+    for process in servers:
+        process.kill()
+    repo.commit("After the crash")
+    ide.see("After the crash", "1 topic")
+
+
+def test_a_server_that_keeps_dying_is_left_alone_and_one_can_be_installed(ide, repo, sandbox):
+    broken = sandbox.folder / "bin/jolli"
+    broken.write_text("#!/bin/sh\necho 'No module named pygls' >&2; sleep 0.2\n")
+    broken.chmod(0o755)
+    ide.do("path", "")
+    ide.do("open", repo.root)
+    ide.see("server stopped", "No module named pygls")
+    broken.unlink()
+    ide.press("Restart the Server", "Install the Server")
+    ide.patience = 240
+    ide.see("After the crash")
+    assert (sandbox.home / "ide/server/venv/bin/jolli").exists()
