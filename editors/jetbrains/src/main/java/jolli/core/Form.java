@@ -33,6 +33,7 @@ final class Form extends Column {
   private final List<JComponent> inputs = new ArrayList<>();
   private final List<JButton> buttons = new ArrayList<>();
   private final Column failure = new Column(0);
+  private boolean isBusy;
 
   Form(Jolli jolli, Consumer<Column> closer) {
     super(10);
@@ -133,14 +134,18 @@ final class Form extends Column {
   }
 
   private void submit(Runnable task) {
+    if (isBusy) return;
+    isBusy = true;
     readers.forEach(Runnable::run);
     buttons.forEach(button -> button.setEnabled(false));
     failure.replace();
     jolli.run(task, problem -> {
+      isBusy = false;
       buttons.forEach(button -> button.setEnabled(true));
+      jolli.refresh();
       if (problem == null) return;
       failure.replace(notice(problem.getMessage(), Look.RED));
-      if (!isShowing() && problem.code != Protocol.CANCELLED) jolli.warn(List.of(problem.getMessage()));
+      if (!isShowing()) jolli.report(problem);
       SwingUtilities.invokeLater(() -> scrollRectToVisible(new Rectangle(0, getHeight() - 1, 1, 1)));
     });
   }
@@ -148,6 +153,7 @@ final class Form extends Column {
   private <T> Supplier<T> input(String label, JComponent input, JComponent shown, Supplier<T> value) {
     var caption = Look.label(label, Look.TEXT);
     caption.setLabelFor(input);
+    Look.onFocus(input, () -> shown.scrollRectToVisible(new Rectangle(shown.getSize())));
     add(new Column(4, caption, shown));
     return reading(input, value);
   }

@@ -96,10 +96,16 @@ public final class Jolli {
     return text.strip().replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\n", "<br>");
   }
 
+  /** For a task that may change something. */
   void run(Runnable task) {
     run(task, problem -> {
-      if (problem != null && problem.code != Protocol.CANCELLED) host.tell(problem.getMessage(), true);
+      report(problem);
+      refresh();
     });
+  }
+
+  void report(Problem problem) {
+    if (problem != null && problem.code != Protocol.CANCELLED) host.tell(problem.getMessage(), true);
   }
 
   /** Afterwards `then` runs on the UI thread, with null for success. */
@@ -111,7 +117,6 @@ public final class Jolli {
       } catch (RuntimeException error) {
         invokeLater(() -> then.accept(Problem.of(error)));
       }
-      refresh();
     });
   }
 

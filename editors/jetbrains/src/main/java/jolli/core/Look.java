@@ -69,12 +69,7 @@ final class Look {
   static <B extends AbstractButton> B button(B button, String text, Runnable action) {
     inert(button).setText(text);
     button.addActionListener(event -> action.run());
-    button.addFocusListener(new FocusAdapter() {
-      @Override
-      public void focusGained(FocusEvent event) {
-        button.scrollRectToVisible(new Rectangle(button.getSize()));
-      }
-    });
+    onFocus(button, () -> button.scrollRectToVisible(new Rectangle(button.getSize())));
     return button;
   }
 
@@ -108,6 +103,15 @@ final class Look {
   static <C extends JComponent> C inert(C component) {
     component.putClientProperty("html.disable", true);
     return component;
+  }
+
+  static void onFocus(JComponent component, Runnable action) {
+    component.addFocusListener(new FocusAdapter() {
+      @Override
+      public void focusGained(FocusEvent event) {
+        action.run();
+      }
+    });
   }
 
   static void onKey(JComponent component, String key, Runnable action) {

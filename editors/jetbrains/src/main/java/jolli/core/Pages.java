@@ -17,6 +17,10 @@ final class Pages extends JPanel {
 
   Pages() {
     super(new BorderLayout());
+    // The IDE gives the focus to the whole tab.
+    Look.onFocus(this, () -> {
+      if (!stack.isEmpty() && stack.get(stack.size() - 1).content() instanceof Form form) form.focus();
+    });
     draw();
   }
 

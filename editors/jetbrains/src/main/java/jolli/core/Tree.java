@@ -6,6 +6,7 @@ import java.awt.Dimension;
 import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +44,7 @@ final class Tree extends JPanel {
   private final Map<String, Boolean> folds = new ConcurrentHashMap<>();
   private final Map<String, Integer> limits = new ConcurrentHashMap<>();
   private final Live<Drawn> live;
+  private Line[] shown = {};
   private boolean nests;
 
   Tree(Jolli jolli, String name, Supplier<Content> read) {
@@ -92,7 +94,10 @@ final class Tree extends JPanel {
   }
 
   Row more(String name) {
-    return new Row("", "Show more").icon(Glyph.UNFOLDED, Look.DIM).opens(() -> limits.put(name, limit(name) + PAGE));
+    return new Row("", "Show more").icon(Glyph.UNFOLDED, Look.DIM).opens(() -> {
+      limits.put(name, limit(name) + PAGE);
+      SwingUtilities.invokeLater(this::refresh);
+    });
   }
 
   private List<Line> flatten(List<Row> rows, String parent, int depth, List<Line> lines) {
@@ -109,8 +114,14 @@ final class Tree extends JPanel {
     var chosen = new HashSet<>(list.getSelectedValuesList().stream().map(Line::path).toList());
     var lines = drawn.lines();
     nests = lines.stream().anyMatch(line -> line.row().children != null);
-    list.setListData(lines.toArray(Line[]::new));
-    list.setSelectedIndices(IntStream.range(0, lines.size()).filter(at -> chosen.contains(lines.get(at).path())).toArray());
+    if (Arrays.stream(shown).map(Line::path).toList().equals(lines.stream().map(Line::path).toList())) {
+      // The list reads this array, and keeps the end from which a range is being selected.
+      Arrays.setAll(shown, lines::get);
+      list.repaint();
+    } else {
+      list.setListData(shown = lines.toArray(Line[]::new));
+      list.setSelectedIndices(IntStream.range(0, shown.length).filter(at -> chosen.contains(shown[at].path())).toArray());
+    }
     message.setBorder(Look.padding(drawn.message().isEmpty() ? 0 : 6, 10));
     if (drawn.message().isEmpty()) message.replace();
     else message.replace(Prose.dim(drawn.message()));
@@ -136,7 +147,7 @@ final class Tree extends JPanel {
   }
 
   private void activate(Line line) {
-    if (line.row().open != null) jolli.run(line.row().open);
+    if (line.row().open != null) jolli.run(line.row().open, jolli::report);
     else fold(line, !line.isOpen());
   }
 
@@ -154,7 +165,7 @@ final class Tree extends JPanel {
   }
 
   private void menu(Line line, int x) {
-    var bounds = list.getCellBounds(list.getLeadSelectionIndex(), list.getLeadSelectionIndex());
+    var bounds = list.getCellBounds(list.getSelectedIndex(), list.getSelectedIndex());
     if (!line.row().menu.isEmpty()) menu(jolli, line.row().menu).show(list, x, bounds.y + bounds.height);
   }
 
