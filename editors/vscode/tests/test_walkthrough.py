@@ -3,13 +3,12 @@ import re
 
 from playwright.sync_api import expect
 
+from support import story
 from support.chat import Chat
 from support.github import HOST
 from support.memories import remember, topic
 from support.sandbox import JOLLI, eventually
 from support.space import FakeSpace
-
-from . import story
 
 WORKING, BRANCH, BANK, STATUS = "Working Memory", "Branch", "Memory Bank", "Status"
 MARKUP = (
