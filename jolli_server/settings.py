@@ -57,7 +57,7 @@ class Settings(Shape):
     antigravity_enabled: Annotated[bool, Meta(description="Read Antigravity sessions.")] = True
     kimi_enabled: Annotated[bool, Meta(description="Read Kimi Code sessions.")] = True
     exclude_patterns: Annotated[
-        list[str], Meta(description="Files whose content no model sees, as `.gitignore` patterns.")
+        list[str], Meta(description="Files whose content no model sees, as `.gitignore` patterns, in any case.")
     ] = []
     slack: Slack = msgspec.field(default_factory=Slack)
 

@@ -8,13 +8,14 @@ from jolli_cli import memory_form
 from jolli_cli.relay import Relay
 from jolli_server.agents import cline, cursor_cli, gemini, logs
 from jolli_server.agents.base import Call, Entry
-from jolli_server.capture import catalog, notes, references
+from jolli_server.capture import catalog, notes, references, withheld
 from jolli_server.errors import BadInput
 from jolli_server.features.hosts import skills
 from jolli_server.features.recall import digest
 from jolli_server.features.search import words
 from jolli_server.methods.registry import methods
 from jolli_server.redact import redact
+from jolli_server.settings import Settings
 from support.memories import remember
 
 pytestmark = pytest.mark.timeout(60)
@@ -94,3 +95,16 @@ def test_a_line_that_is_too_long_costs_only_its_own_record(tmp_path, monkeypatch
 
 def test_only_the_start_of_a_long_query_is_read():
     assert list(words.parse("cart" + " " * 20_000 + "till").terms) == ["cart"]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["./café/prod", " café/ ", "café\\prod\\", ".\\café\\prod\\*.sql", "CAFÉ/", "cafe\u0301/"]
+)
+def test_excluded_files_stay_excluded_however_the_pattern_was_typed(pattern):
+    reason = withheld.reasons(Settings(exclude_patterns=[pattern]))
+    assert (reason("café/prod/Users.sql"), reason("tea/prod/users.sql")) == ("excluded", "")
+
+
+def test_a_pattern_that_is_not_one_is_named():
+    with pytest.raises(BadInput, match="excludePatterns"):
+        withheld.reasons(Settings(exclude_patterns=["!"]))

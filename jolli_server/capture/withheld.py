@@ -1,8 +1,10 @@
 """Files that a model hears of by name only."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
+from jolli_server.errors import BadInput
 from jolli_server.settings import Settings
 
 _GENERATED = re.compile(
@@ -25,7 +27,11 @@ def reasons(settings: Settings) -> Callable[[str], str]:
     if settings.exclude_patterns:
         import pathspec
 
-        excluded = pathspec.GitIgnoreSpec.from_lines(settings.exclude_patterns).match_file
+        try:
+            spec = pathspec.GitIgnoreSpec.from_lines(map(_as_meant, settings.exclude_patterns))
+        except ValueError as error:
+            raise BadInput(f"`excludePatterns`: {error}.", "Correct it with `jolli configure --set`.") from None
+        excluded = lambda path: spec.match_file(_folded(path))  # noqa: E731
 
     def reason(path: str) -> str:
         if _SECRET.search(path):
@@ -33,3 +39,12 @@ def reasons(settings: Settings) -> Callable[[str], str]:
         return "excluded" if excluded(path) else "generated" if is_generated(path) else ""
 
     return reason
+
+
+def _as_meant(pattern: str) -> str:
+    """A pattern that git would never match, such as `./secrets` or `secrets\\prod`, must not let its files out."""
+    return re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=[\w.*]|$)", "/", _folded(pattern.strip())))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from jolli_server import render
+from jolli_server import render, settings
 from jolli_server.agents import agents
 from jolli_server.capture import model, schedule
 from jolli_server.capture.catalog import Catalog
@@ -44,6 +44,20 @@ def capture(ws: Workspace, hooks: GitHooks) -> Check:
     if hooks.obstacle:
         return Check("Capture", "warning", hooks.obstacle, "With git 2.54 or later, `jolli enable` needs no hook file.")
     return Check("Capture", "ok", f"Enabled, with git hooks in {hooks.path}")
+
+
+def misspelt(ws: Workspace) -> list[Check]:
+    """Keys that we do not know are the original Jolli's, but one that is nearly ours was meant to do something."""
+
+    def bare(key: str) -> str:
+        return "".join(filter(str.isalnum, key.lower())).removesuffix("s")
+
+    ours = {bare(key): key for key in settings.Settings.__struct_encode_fields__}
+    return [
+        Check("Settings", "warning", f"`{key}` has no effect.", f"Rename it `{meant}` in {settings.path(ws.env)}.")
+        for key in settings.stored(ws.env)
+        if (meant := ours.get(bare(key), key)) != key
+    ]
 
 
 def provider(ws: Workspace) -> Check:

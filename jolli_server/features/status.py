@@ -141,6 +141,7 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
         bank.mirror(ws)
         for path in (ws.private.folder / catalog.FOLDER).glob("*.json"):
             path.unlink(missing_ok=True)
+    found.checks += health.misspelt(ws)
     _add_bank(ws, found)
     _add_sharing(ws, found)
     if enabled:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import httpx2
 
 LONGEST_WAIT = 3600
+_UNPAID = ("credit balance is too low", "exceeded your current quota")
+"""Anthropic says so with status 400, and OpenAI with 429."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Endpoint:
         while isinstance(body, dict):
             body = body.get("error") or body.get("message") or body.get("detail")
         detail = quoted(body, self.key) if isinstance(body, str) and not body.lstrip().startswith("<") else ""
+        is_unpaid = status in (400, 429) and any(words in detail for words in _UNPAID)
         what, next_step = {
             200: ("failed in the middle of its reply", ""),
             401: ("refused the API key", self.fix_key),
@@ -71,7 +74,10 @@ class Endpoint:
             409: ("is busy", ""),
             429: ("is limiting the rate of requests", ""),
             529: ("is overloaded", ""),
-        }.get(status, ("is failing", "") if status >= 500 else ("rejected the request", self.fix_address))
+        }.get(
+            402 if is_unpaid else status,
+            ("is failing", "") if status >= 500 else ("rejected the request", self.fix_address),
+        )
         message = f"{self.host} {what}{'' if status == 200 else f' (HTTP {status})'}{detail and ': '}{detail}."
         return ModelError(message, next_step, retry=not next_step, wait=_wait(response.headers.get("retry-after", "")))
 

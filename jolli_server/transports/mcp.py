@@ -95,7 +95,10 @@ def _tool(name: str) -> Tool:
 @cache
 def _described(name: str) -> types.Tool:
     tool = _tool(name)
-    hints = types.ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=tool.online)
+    # To MCP, whatever does more than add is destructive, and a push or a binding replaces the one before.
+    hints = types.ToolAnnotations(
+        read_only_hint=not tool.writes, destructive_hint=tool.writes and tool.online, open_world_hint=tool.online
+    )
     return types.Tool(name=name, description=tool.description, input_schema=tool.schema(), annotations=hints)
 
 

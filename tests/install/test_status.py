@@ -46,3 +46,9 @@ def test_status_names_an_unreadable_store_an_unwritable_bank_and_bad_settings(sa
     assert set(problems(status)) == {"Memory Bank", "Sessions"}
     sandbox.configure(maxTokens="many")
     assert "maxTokens" in problems(repo.json("status", "--json"))["Summaries"]
+
+
+def test_a_setting_that_is_nearly_spelt_right_is_pointed_out(repo):
+    repo.sandbox.configure(exclude_pattern=["secrets/"], telemetry="off", model="haiku")
+    (check,) = [check for check in repo.json("status", "--json")["checks"] if "no effect" in check["detail"]]
+    assert check["detail"] == "`exclude_pattern` has no effect." and "`excludePatterns`" in check["nextStep"]

@@ -1,11 +1,13 @@
 import sys
 from typing import Literal
 
+import httpx2
 import msgspec
 import pytest
 
 from jolli_server.errors import ModelError
 from jolli_server.llm import provider
+from jolli_server.llm.endpoint import Endpoint
 from jolli_server.settings import Settings
 
 
@@ -101,3 +103,12 @@ def test_retry_after(sandbox, model, header, wait):
     with pytest.raises(ModelError) as caught:
         ask(sandbox.env)
     assert caught.value.wait == wait
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(400, "Your credit balance is too low."), (429, "You exceeded your current quota.")]
+)
+def test_an_empty_account_is_known_by_its_words(status, said):
+    endpoint = Endpoint("https://example.com", "", {}, "Fix the key.", "Fix the address.")
+    error = endpoint.failed(httpx2.Response(status), {"error": {"message": said}})
+    assert error.next_step.startswith("Add credit") and not error.retry
