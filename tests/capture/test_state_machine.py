@@ -66,7 +66,8 @@ class Histories(RuleBasedStateMachine):
         self.repo.enable()
         # Hooks leave their notes, and this machine says when capture runs.
         scripts.launcher_path(self.sandbox.env).write_text("exit 0\n")
-        self.chat, self.numbers, self.talked, self.story = Chat(self.repo), count(1), set(), []
+        self.chat, self.numbers, self.story = Chat(self.repo), count(1), []
+        self.talked, self.divided = set(), set()
 
     def teardown(self):
         try:
@@ -127,6 +128,7 @@ class Histories(RuleBasedStateMachine):
     def split(self, piece, how):
         while len(files := self.repo.git("show", "--format=", "--name-only").split()) < 2:
             self.commit([piece, ("new file", "same session")], how)
+        self.divided |= next(iter(self.pieces("HEAD").values()))
         self.git("reset", "-q", "HEAD~")
         first, second = (["commit", "-qm", f"Part {next(self.numbers)}"] for _ in range(2))
         self.play("split", how, ["add", files[0]], first, ["add", "-A"], second)
@@ -208,7 +210,9 @@ class Histories(RuleBasedStateMachine):
             )
             if not self.model.outage and status != "superseded":
                 assert memory.author == "model", self.tell(memory)
-                assert {topic.title for topic in memory.topics} - {"By hand"} == set(asked), self.tell(memory)
+                # A topic that names no file goes to both parts of a split.
+                titles = {topic.title for topic in memory.topics} - {"By hand"}
+                assert set(asked) <= titles <= set(asked) | self.divided, self.tell(memory)
         assert self.model.outage or not any(job.active for job in Queue(ws.private).jobs()), self.tell()
 
     def tell(self, memory=None):
