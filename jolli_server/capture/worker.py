@@ -28,10 +28,13 @@ def run(ctx: Context, after: After) -> None:
         with ws.private.lock(_post(ws, "timer"), 0) as is_ours:
             if not is_ours:
                 return
+            woke = time.time()
             while (at := schedule.next_time(ws)) is not None:
-                ctx.sleep(min(1, max(0.05, at - time.time())))
+                nap = max(1, 100 * (time.time() - woke))  # A long queue may wait for a day, and is slow to list.
+                ctx.sleep(min(nap, 30, max(0.05, at - time.time())))
                 if at <= time.time():
                     once(ws := Workspace(ctx), after)  # Settings may have changed.
+                woke = time.time()
 
 
 def once(ws: Workspace, after: After) -> None:
