@@ -79,14 +79,13 @@ class Program:
         self.repo.git("commit", "-qm", "Add a module")
         return word
 
-    def stored(self, word):
+    def stored(self, word, meanwhile=lambda: time.sleep(0.004)):
         """Wait until the model's memory of HEAD is in the Memory Bank, which both programs write last."""
         name = f"Documents/jolli/*/.jolli/summaries/{self.repo.git('rev-parse', 'HEAD')}.json"
         deadline = time.monotonic() + 1800
         while not any(f"Called {word}" in path.read_text() for path in self.sandbox.home.glob(name)):
             assert time.monotonic() < deadline, "no memory was stored"
-            time.sleep(0.004)
-        return word
+            meanwhile()
 
     def settle(self):
         """Wait until the queue is empty and the program's processes have stopped working."""

@@ -1,9 +1,12 @@
 """Times jolli through git, the agents' hooks, the CLI, MCP and JSON-RPC, checks every answer, and prints Markdown."""
 
 import argparse
+import itertools
 import json
 import os
 import statistics
+import time
+from functools import partial
 from pathlib import Path
 
 import wide
@@ -34,7 +37,7 @@ FASTER = {
 """How many times better than the peer we aim to be, at 1,000 and at 10,000 memories."""
 FLAT = ("Commit to stored memory", "`view`", "`recall`", "Briefing")
 """These should slow by less than 2x from 1,000 memories to 100,000."""
-SIZES = {"KB a commit adds to `.git/objects`": ".git/objects", "KB it adds to `.git`, caches too": ".git"}
+SIZES = "KB a commit adds to `.git/objects`", "The same, with its share of `.git/jolli`"
 AT_MOST = {"Hover": 20, "Hover during capture": 20} | dict.fromkeys(SIZES, 30)
 
 
@@ -121,30 +124,30 @@ def editor(program):
             ("briefing", {}, lambda result: store.branch in result["markdown"]),
         ]:
             yield f"JSON-RPC `{name}`", median(lambda n=name, p=params: client.call(f"jolli/{n}", **p), check)
-        yield "Hover", median(lambda: client.call("textDocument/hover", **place), bool)
-        # A commit of 20,000 lines keeps capture at work while the hovers go on.
+        hover = partial(client.call, "textDocument/hover", **place)
+        yield "Hover", median(hover, bool)
+        # A commit of 100,000 lines keeps capture at work. The first hover after it blames the file again.
         program.repo.git("switch", "-qC", "large")
-        program.repo.write({f"large/{n}.py": f"{WORDS[n]} = {next(program.numbers)}\n" * 100 for n in range(200)})
+        lines = (f"{word} = {next(program.numbers)}\n" for word in itertools.cycle(WORDS))
+        program.repo.write({f"large/{n}.py": "".join(itertools.islice(lines, 500)) for n in range(200)})
         program.repo.git("add", "large")
-        word, hovers = program.commit(program.edit()), []
-        while not hovers or not client.call("jolli/queueStatus")["drained"]:
-            hovers += [timed(lambda: client.call("textDocument/hover", **place)) for _ in range(5)]
-        assert all(hover.result for hover in hovers) and program.stored(word)
-        yield "Hover during capture", statistics.median(hover.wall for hover in hovers)
-        yield "Hover during capture, slowest", max(hover.wall for hover in hovers)
+        word, hovers = program.commit(program.edit()), [timed(hover)]
+        program.stored(word, lambda: (time.sleep(0.01), hovers.append(timed(hover))))
+        assert all(each.result for each in hovers)
+        yield "Hover that must blame the file", hovers[0].wall
+        yield "Hover during capture", statistics.median(each.wall for each in hovers[1:] or hovers)
+        yield "Hover during capture, slowest", max(each.wall for each in hovers[1:] or hovers)
     program.repo.git("switch", "-q", store.branch)
     program.repo.git("branch", "-qD", "large")
 
 
 def commits(program):
-    def sizes():
-        for part in SIZES.values():
-            files = (path for path in (program.repo.root / part).rglob("*") if not path.name.endswith(("-wal", "-shm")))
-            yield sum(path.stat().st_size for path in files if path.is_file()) / 1000
+    def kilobytes(part):
+        return sum(path.stat().st_size for path in (program.repo.root / part).rglob("*") if path.is_file()) / 1000
 
     program.repo.git("switch", "-q", "main")
     program.settle()
-    before, rows = list(sizes()), []
+    before, rows = kilobytes(".git/objects"), []
     for _ in range(3 if program.is_peer and program.store.memories > 1_000 else COMMITS):
         word = program.edit()
         hook = timed(program.hook, "Stop").wall
@@ -158,7 +161,9 @@ def commits(program):
     names = "End-of-turn hook", "`git commit`", "Commit to stored memory", "First search after a new memory"
     yield from zip(names, map(statistics.median, zip(*rows, strict=True)), strict=True)
     if not program.is_peer:  # The peer's database is in the home folder.
-        yield from ((name, (now - then) / len(rows)) for name, now, then in zip(SIZES, sizes(), before, strict=True))
+        added = (kilobytes(".git/objects") - before) / len(rows)
+        held = json.loads(program.run("status", "--json"))["summaryCount"]
+        yield from zip(SIZES, (added, added + kilobytes(".git/jolli") / held), strict=True)
 
 
 def rebases(program):

@@ -11,6 +11,7 @@ from pygls.uris import to_fs_path
 
 from jolli_server.errors import JolliError
 from jolli_server.features.why import Reason, described
+from jolli_server.methods.registry import Method
 from jolli_server.methods.why import why
 from jolli_server.records import Shape
 from jolli_server.transports.lsp_params import converted
@@ -23,6 +24,8 @@ CAPABILITIES = {
     "executeCommandProvider": {"commands": [COMMAND]},
 }
 _MOST_LENSES = 200
+_AT_ONCE = Method(why.name, why.function, why.example, nudges=False)
+"""A hover never waits for drafts that are on their way."""
 # Text from a teammate must not make the editor fetch an image or offer a link. A word joiner disarms it unseen.
 _ACTIVE = re.compile(r"(?<=\])(?=[(:])|(?<=<)(?=\w)")
 
@@ -102,7 +105,7 @@ class Documents:
             if not (path := to_fs_path(uri)):
                 return []
             params = {"file": path, "line": line, "text": self._texts.get(uri), "limit": _MOST_LENSES}
-            result = await self._call(why, params | {"cwd": str(Path(path).parent)})
+            result = await self._call(why if line is None else _AT_ONCE, params | {"cwd": str(Path(path).parent)})
         except ValueError:
             return []
         except rpc.JsonRpcException as error:
