@@ -73,7 +73,7 @@ editors/vscode/node_modules/ready: editors/vscode/package.json
 	cd editors/vscode && npm install --silent
 	touch $@
 
-.PHONY: jetbrains jetbrains-server test-jetbrains
+.PHONY: jetbrains jetbrains-server test-jetbrains lint-jetbrains
 SHIPPED := editors/jetbrains/dist/server
 
 jetbrains: jetbrains-server
@@ -87,3 +87,6 @@ jetbrains-server: .venv/ready
 
 test-jetbrains: jetbrains-server
 	$(BIN)/pytest -q -x editors/jetbrains/tests
+
+lint-jetbrains:
+	cd editors/jetbrains && npm install --silent --no-package-lock && npm run -s lint

@@ -26,7 +26,7 @@ PRIMITIVES = {"Boolean": "boolean", "Integer": "int", "Double": "double"}
 def outputs() -> dict[Path, str]:
     source = "".join(path.read_text("utf-8") for path in CORE.glob("*.java") if path.stem != "Protocol")
     named = set(re.findall(r"\.(\w+)\(", source) + re.findall(r"::(\w+)", source))
-    called = sorted(set(re.findall(r"\bProtocol\.([a-z][A-Za-z]*)_?\(", source)))
+    called = sorted(set(re.findall(r"\bProtocol\s*\.([a-z][A-Za-z]*)_?\(", source)))
     calls = {name: methods()[f"jolli/{name}"] for name in called}
     roots = {name: mi.multi_type_info([method.params, method.result]) for name, method in calls.items()}
     names = shapes.unique_names(list(shapes.reachable(*(root for pair in roots.values() for root in pair))))

@@ -20,6 +20,7 @@ import jolli.core.Jolli;
 
 /** Stands in for the IDE: a window with the real panels, and a mouse and keyboard that obey a JSON array a line. */
 final class Desk implements Host {
+
   private record Thing(String kind, String name, String text, boolean enabled, boolean isHtml) {}
 
   private record Placed(Thing thing, JComponent owner, Rectangle area) {}
@@ -63,10 +64,18 @@ final class Desk implements Host {
         holding(words[1].isEmpty() ? "DELETE" : "CONTROL V", () -> {});
       }
       case "shoot" -> ImageIO.write(robot.createScreenCapture(frame.getBounds()), "png", new File(words[1]));
-      case "click" -> { return click(words[1], words[2], words[3], words[4]); }
-      case "look" -> { return onScreen(() -> things().stream().map(Placed::thing).toList()); }
-      case "said" -> { return said; }
-      case "clipboard" -> { return clipboard().getData(DataFlavor.stringFlavor); }
+      case "click" -> {
+        return click(words[1], words[2], words[3], words[4]);
+      }
+      case "look" -> {
+        return onScreen(() -> things().stream().map(Placed::thing).toList());
+      }
+      case "said" -> {
+        return said;
+      }
+      case "clipboard" -> {
+        return clipboard().getData(DataFlavor.stringFlavor);
+      }
       default -> throw new IllegalArgumentException(words[0]);
     }
     return true;
@@ -88,13 +97,27 @@ final class Desk implements Host {
 
   private Object theme(boolean isDark) throws Exception {
     var font = new FontUIResource("Inter", Font.PLAIN, 13);
-    MetalLookAndFeel.setCurrentTheme(new DefaultMetalTheme() {
-      @Override protected ColorUIResource getSecondary3() { return new ColorUIResource(0xf7f8fa); }
-      @Override protected ColorUIResource getSecondary2() { return new ColorUIResource(0xdfe1e5); }
-      @Override protected ColorUIResource getSecondary1() { return new ColorUIResource(0xc9ccd6); }
-    });
+    MetalLookAndFeel.setCurrentTheme(
+      new DefaultMetalTheme() {
+        @Override
+        protected ColorUIResource getSecondary3() {
+          return new ColorUIResource(0xf7f8fa);
+        }
+
+        @Override
+        protected ColorUIResource getSecondary2() {
+          return new ColorUIResource(0xdfe1e5);
+        }
+
+        @Override
+        protected ColorUIResource getSecondary1() {
+          return new ColorUIResource(0xc9ccd6);
+        }
+      }
+    );
     UIManager.setLookAndFeel(isDark ? "com.bulenkov.darcula.DarculaLaf" : MetalLookAndFeel.class.getName());
-    for (String part : "Label Button TextField TabbedPane CheckBox ComboBox MenuItem".split(" ")) UIManager.put(part + ".font", font);
+    for (String part : "Label Button TextField TabbedPane CheckBox ComboBox MenuItem".split(" "))
+      UIManager.put(part + ".font", font);
     SwingUtilities.updateComponentTreeUI(frame);
     return true;
   }
@@ -102,8 +125,11 @@ final class Desk implements Host {
   /** At the middle, or `x` from the left. False if there is no such thing yet. */
   private boolean click(String kind, String name, String x, String keys) throws Exception {
     Callable<Point> aim = () -> {
-      var found = things().stream().filter(one -> one.thing().kind().equals(kind) && one.thing().enabled())
-          .filter(one -> kind.equals("button") ? one.thing().name().equals(name) : one.thing().name().contains(name)).findFirst();
+      var found = things()
+        .stream()
+        .filter(one -> one.thing().kind().equals(kind) && one.thing().enabled())
+        .filter(one -> kind.equals("button") ? one.thing().name().equals(name) : one.thing().name().contains(name))
+        .findFirst();
       if (found.isEmpty()) return null;
       var area = found.get().area();
       found.get().owner().scrollRectToVisible(area);
@@ -149,10 +175,22 @@ final class Desk implements Host {
         found.add(new Placed(new Thing("tab", tabs.getTitleAt(at), "", true, false), tabs, tabs.getBoundsAt(at)));
       }
     } else if (component instanceof JComponent one) {
-      String text = one instanceof JTextComponent field ? field.getText() : one instanceof JLabel label ? label.getText() : "";
-      String kind = one instanceof AbstractButton ? "button" : one instanceof JTextComponent field && field.isEditable() ? "field" : "text";
+      String text =
+        one instanceof JTextComponent field ? field.getText() : one instanceof JLabel label ? label.getText() : "";
+      String kind =
+        one instanceof AbstractButton
+          ? "button"
+          : one instanceof JTextComponent field && field.isEditable()
+            ? "field"
+            : "text";
       String name = kind.equals("text") ? text : one.getAccessibleContext().getAccessibleName();
-      var thing = new Thing(kind, name, one instanceof JPasswordField ? "(hidden)" : text, one.isEnabled(), isHtml(one));
+      var thing = new Thing(
+        kind,
+        name,
+        one instanceof JPasswordField ? "(hidden)" : text,
+        one.isEnabled(),
+        isHtml(one)
+      );
       if (name != null && !name.isEmpty()) found.add(new Placed(thing, one, new Rectangle(one.getSize())));
     }
     for (var child : ((Container) component).getComponents()) collect(child, found);
@@ -160,15 +198,26 @@ final class Desk implements Host {
 
   private static <T> void rows(JList<T> list, List<Placed> found) {
     for (int at = 0; at < list.getModel().getSize(); at++) {
-      var cell = (JComponent) list.getCellRenderer().getListCellRendererComponent(list, list.getModel().getElementAt(at), at, false, false);
+      var cell = (JComponent) list
+        .getCellRenderer()
+        .getListCellRendererComponent(list, list.getModel().getElementAt(at), at, false, false);
       boolean isHtml = Arrays.stream(cell.getComponents()).anyMatch(part -> isHtml((JComponent) part));
-      var thing = new Thing("row", cell.getAccessibleContext().getAccessibleName(), cell.getToolTipText(), true, isHtml);
+      var thing = new Thing(
+        "row",
+        cell.getAccessibleContext().getAccessibleName(),
+        cell.getToolTipText(),
+        true,
+        isHtml
+      );
       found.add(new Placed(thing, list, list.getCellBounds(at, at)));
     }
   }
 
   private static boolean isHtml(JComponent one) {
-    return one.getClientProperty("html") != null || one instanceof JEditorPane pane && pane.getContentType().contains("html");
+    return (
+      one.getClientProperty("html") != null ||
+      (one instanceof JEditorPane pane && pane.getContentType().contains("html"))
+    );
   }
 
   private static <T> T onScreen(Callable<T> work) throws Exception {
@@ -181,16 +230,59 @@ final class Desk implements Host {
     return Toolkit.getDefaultToolkit().getSystemClipboard();
   }
 
-  @Override public void tell(String text, boolean isProblem) { said.add((isProblem ? "problem " : "told ") + text); }
-  @Override public void offer(String text, String label, Runnable action) { said.add("told " + text); }
-  @Override public void showPages(boolean takeFocus) {}
-  @Override public void showDiff(String title, String file, String before, String after) { said.add("diff " + title + after); }
-  @Override public void open(Path file) { said.add("open " + file); }
-  @Override public void browse(String url) { said.add("browse " + url); }
-  @Override public void saveFiles() {}
-  @Override public Map<String, String> environment() { return System.getenv(); }
-  @Override public boolean isTrusted() { return isTrusted; }
-  @Override public String serverPath() { return serverPath; }
-  @Override public void setServerPath(String path) { serverPath = path; }
-  @Override public Path dataFolder() { return Path.of(System.getenv("HOME"), "ide"); }
+  @Override
+  public void tell(String text, boolean isProblem) {
+    said.add((isProblem ? "problem " : "told ") + text);
+  }
+
+  @Override
+  public void offer(String text, String label, Runnable action) {
+    said.add("told " + text);
+  }
+
+  @Override
+  public void showPages(boolean takeFocus) {}
+
+  @Override
+  public void showDiff(String title, String file, String before, String after) {
+    said.add("diff " + title + after);
+  }
+
+  @Override
+  public void open(Path file) {
+    said.add("open " + file);
+  }
+
+  @Override
+  public void browse(String url) {
+    said.add("browse " + url);
+  }
+
+  @Override
+  public void saveFiles() {}
+
+  @Override
+  public Map<String, String> environment() {
+    return System.getenv();
+  }
+
+  @Override
+  public boolean isTrusted() {
+    return isTrusted;
+  }
+
+  @Override
+  public String serverPath() {
+    return serverPath;
+  }
+
+  @Override
+  public void setServerPath(String path) {
+    serverPath = path;
+  }
+
+  @Override
+  public Path dataFolder() {
+    return Path.of(System.getenv("HOME"), "ide");
+  }
 }

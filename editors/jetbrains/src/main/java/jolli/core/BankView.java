@@ -12,6 +12,7 @@ import jolli.core.Protocol.Hit;
 
 /** Every repository's memories and wiki pages: a tree, a timeline, or what matches the words being typed. */
 final class BankView extends JPanel {
+
   private static final String EMPTY = "The memories of every repository will be here, once there are some.";
 
   private final Jolli jolli;
@@ -26,7 +27,7 @@ final class BankView extends JPanel {
     tree = new Tree(jolli, "Memory Bank", this::read);
     var search = new JTextField();
     search.addCaretListener(event -> {
-      if (!query.equals(query = search.getText().strip())) tree.refresh();
+      if (!query.equals((query = search.getText().strip()))) tree.refresh();
     });
     List.of("DOWN", "ENTER").forEach(key -> Look.onKey(search, key, tree::focus));
     var caption = Look.label("Search", Look.DIM);
@@ -35,9 +36,16 @@ final class BankView extends JPanel {
     field.add(caption, BorderLayout.WEST);
     field.add(search);
     field.setBorder(Look.padding(0, 4));
-    var top = new Column(6, field, Column.across(6, layout,
+    var top = new Column(
+      6,
+      field,
+      Column.across(
+        6,
+        layout,
         Look.link("Build the Wiki", () -> jolli.run(() -> Reading.buildWiki(jolli))),
-        Look.link("Sync the Bank", () -> jolli.run(() -> Sharing.syncBank(jolli)))));
+        Look.link("Sync the Bank", () -> jolli.run(() -> Sharing.syncBank(jolli)))
+      )
+    );
     top.setBorder(Look.padding(8, 6));
     add(top, BorderLayout.NORTH);
     add(tree);
@@ -52,7 +60,10 @@ final class BankView extends JPanel {
   private Tree.Content read() {
     if (!query.isEmpty()) {
       var hits = jolli.call(Protocol.search().query(query).allRepos(true)).hits();
-      var rows = hits.stream().map(hit -> row(hit).detail(Look.joined(hit.repo(), hit.snippet()))).toList();
+      var rows = hits
+        .stream()
+        .map(hit -> row(hit).detail(Look.joined(hit.repo(), hit.snippet())))
+        .toList();
       return new Tree.Content(rows, rows.isEmpty() ? "Nothing matches." : "");
     }
     List<Row> rows;
@@ -60,8 +71,12 @@ final class BankView extends JPanel {
       rows = items(null, null, "commit");
     } else {
       var all = jolli.call(Protocol.bank().limit(1)).repositories();
-      rows = all.stream().map(one -> new Row(one.repo(), one.repo()).icon(Glyph.FOLDER, Look.DIM)
-          .holds(all.size() == 1, () -> folders(one))).toList();
+      rows = all
+        .stream()
+        .map(one ->
+          new Row(one.repo(), one.repo()).icon(Glyph.FOLDER, Look.DIM).holds(all.size() == 1, () -> folders(one))
+        )
+        .toList();
     }
     return new Tree.Content(rows, rows.isEmpty() ? EMPTY : "");
   }
@@ -69,11 +84,21 @@ final class BankView extends JPanel {
   private List<Row> folders(BankRepository one) {
     var rows = new ArrayList<Row>();
     if (one.wikiPages() > 0) {
-      rows.add(new Row(" wiki", "Wiki").detail("" + one.wikiPages()).icon(Glyph.PAGE, Look.GREEN)
-          .holds(false, () -> items(one.repo(), null, "topic")));
+      rows.add(
+        new Row(" wiki", "Wiki")
+          .detail("" + one.wikiPages())
+          .icon(Glyph.PAGE, Look.GREEN)
+          .holds(false, () -> items(one.repo(), null, "topic"))
+      );
     }
-    one.branches().forEach((name, count) -> rows.add(new Row(name, name.isEmpty() ? "(no branch)" : name)
-        .detail("" + count).icon(Glyph.BRANCH, Look.DIM).holds(false, () -> items(one.repo(), name, "commit"))));
+    one.branches().forEach((name, count) ->
+      rows.add(
+        new Row(name, name.isEmpty() ? "(no branch)" : name)
+          .detail("" + count)
+          .icon(Glyph.BRANCH, Look.DIM)
+          .holds(false, () -> items(one.repo(), name, "commit"))
+      )
+    );
     return rows;
   }
 
@@ -81,7 +106,9 @@ final class BankView extends JPanel {
     String name = repo + "\n" + branch + "\n" + type;
     var rows = new ArrayList<Row>();
     while (rows.size() < tree.limit(name)) {
-      var hits = jolli.call(Protocol.bank().repo(repo).branch(branch).type(type).skip(rows.size()).limit(Tree.PAGE)).items();
+      var hits = jolli
+        .call(Protocol.bank().repo(repo).branch(branch).type(type).skip(rows.size()).limit(Tree.PAGE))
+        .items();
       for (var hit : hits) {
         rows.add(row(hit).detail(Look.joined(Look.start(hit.commitDate(), 10), repo == null ? hit.repo() : "")));
       }
@@ -94,7 +121,11 @@ final class BankView extends JPanel {
   private Row row(Hit hit) {
     String repo = Objects.toString(hit.repo(), "");
     var row = new Row(repo + hit.id(), hit.title());
-    if (hit.type().equals("commit")) return row.icon(Glyph.DOT, Look.PURPLE).opens(() -> MemoryView.open(jolli, hit.hash(), repo));
-    return row.icon(Glyph.PAGE, Look.GREEN).opens(() -> Reading.markdown(jolli, jolli.call(Protocol.bankItem(repo, hit.id())).markdown()));
+    if (hit.type().equals("commit")) return row
+      .icon(Glyph.DOT, Look.PURPLE)
+      .opens(() -> MemoryView.open(jolli, hit.hash(), repo));
+    return row
+      .icon(Glyph.PAGE, Look.GREEN)
+      .opens(() -> Reading.markdown(jolli, jolli.call(Protocol.bankItem(repo, hit.id())).markdown()));
   }
 }

@@ -6,6 +6,7 @@ import jolli.core.Protocol.CommitRow;
 
 /** This branch's commits, with the state of each one's memory. */
 final class Branch {
+
   final Tree tree;
   private final Jolli jolli;
 
@@ -16,7 +17,11 @@ final class Branch {
 
   /** Call it on the UI thread. With fewer than two commits selected, it offers the whole branch. */
   void squash() {
-    var chosen = tree.selected().stream().filter(id -> !id.isEmpty()).toList();
+    var chosen = tree
+      .selected()
+      .stream()
+      .filter(id -> !id.isEmpty())
+      .toList();
     jolli.run(() -> Shipping.squash(jolli, chosen.size() > 1 ? chosen : List.of()));
   }
 
@@ -24,7 +29,10 @@ final class Branch {
     var found = jolli.call(Protocol.summaries().currentBranch(true).count(tree.limit("")));
     var rows = new ArrayList<>(found.commits().stream().map(this::row).toList());
     if (found.total() > rows.size()) rows.add(tree.more(""));
-    return new Tree.Content(rows, rows.isEmpty() ? "This branch has no commits of its own yet. Each will appear here, with its memory." : "");
+    return new Tree.Content(
+      rows,
+      rows.isEmpty() ? "This branch has no commits of its own yet. Each will appear here, with its memory." : ""
+    );
   }
 
   private Row row(CommitRow one) {
@@ -38,6 +46,8 @@ final class Branch {
     }
     if (one.hasMemory()) row.opens(() -> MemoryView.open(jolli, hash, ""));
     else row.offers("Write Its Memory…", () -> Setup.backfill(jolli, List.of(hash)));
-    return row.offers("Squash from Here…", () -> Shipping.squash(jolli, List.of(hash))).offers("Copy Hash", () -> Jolli.copy(hash));
+    return row
+      .offers("Squash from Here…", () -> Shipping.squash(jolli, List.of(hash)))
+      .offers("Copy Hash", () -> Jolli.copy(hash));
   }
 }

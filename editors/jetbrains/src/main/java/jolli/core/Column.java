@@ -15,6 +15,7 @@ import javax.swing.SwingUtilities;
 
 /** Stacks its children at its own width. Swing's layouts cannot ask how tall wrapped text is at a width. */
 class Column extends JPanel implements Scrollable {
+
   private static final int WIDEST = 820;
 
   final int gap;

@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 
 /** JSON-RPC with one server process. Every request is answered, even if the process dies. */
 final class Connection {
+
   static final Gson GSON = new Gson();
 
   private record Waiting(CompletableFuture<JsonElement> answer, Consumer<String> progress) {}
@@ -33,10 +34,15 @@ final class Connection {
     this.process = process;
     this.changed = changed;
     Jolli.THREADS.execute(this::listen);
-    Jolli.THREADS.execute(() -> process.errorReader(UTF_8).lines().forEach(line -> {
-      lastWords = line;
-      System.getLogger("jolli").log(System.Logger.Level.INFO, line);
-    }));
+    Jolli.THREADS.execute(() ->
+      process
+        .errorReader(UTF_8)
+        .lines()
+        .forEach(line -> {
+          lastWords = line;
+          System.getLogger("jolli").log(System.Logger.Level.INFO, line);
+        })
+    );
   }
 
   boolean isOpen() {
@@ -44,8 +50,12 @@ final class Connection {
   }
 
   /** Cancelling `answer` cancels the request. */
-  void request(String method, Map<String, Object> params, CompletableFuture<JsonElement> answer,
-      Consumer<String> progress) {
+  void request(
+    String method,
+    Map<String, Object> params,
+    CompletableFuture<JsonElement> answer,
+    Consumer<String> progress
+  ) {
     int id = ids.incrementAndGet();
     var sent = new HashMap<>(params);
     sent.put("workDoneToken", id);
@@ -129,8 +139,10 @@ final class Connection {
 
   private static void answer(Waiting one, JsonObject message) {
     if (message.get("error") instanceof JsonObject error) {
-      String step = error.get("data") instanceof JsonObject data && data.has("nextStep")
-          ? " " + data.get("nextStep").getAsString() : "";
+      String step =
+        error.get("data") instanceof JsonObject data && data.has("nextStep")
+          ? " " + data.get("nextStep").getAsString()
+          : "";
       String text = (error.get("message").getAsString() + step).strip();
       one.answer().completeExceptionally(new Problem(error.get("code").getAsInt(), text));
     } else {

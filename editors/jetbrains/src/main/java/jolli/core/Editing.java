@@ -15,6 +15,7 @@ import jolli.core.Protocol.TopicEdit;
 
 /** Correcting and forgetting a memory. An edit names the revision that it started from, so it overwrites no other. */
 final class Editing {
+
   private Editing() {}
 
   static void recap(Jolli jolli, Form form, Editable memory) {
@@ -32,9 +33,20 @@ final class Editing {
     var response = form.area("Implementation", value(old, EditableTopic::response), 3);
     var todo = form.area("Follow-ups", value(old, EditableTopic::todo), 2);
     String kind = value(old, EditableTopic::category);
-    var category = form.choice("Category", Stream.concat(Stream.of(kind), memory.categories().stream()).distinct().toList(), kind);
+    var category = form.choice(
+      "Category",
+      Stream.concat(Stream.of(kind), memory.categories().stream()).distinct().toList(),
+      kind
+    );
     var quoted = new LinkedHashMap<Passage, Supplier<Boolean>>();
-    var passages = old == null ? List.<Passage>of() : old.passages().stream().filter(one -> !one.text().isEmpty()).toList();
+    var passages =
+      old == null
+        ? List.<Passage>of()
+        : old
+            .passages()
+            .stream()
+            .filter(one -> !one.text().isEmpty())
+            .toList();
     if (!passages.isEmpty()) form.add(Prose.dim("A ticked passage is stored in the memory, and so shared with it."));
     for (var one : passages) {
       quoted.put(one, form.tick("Quote passage " + one.number(), one.quoted()));
@@ -46,15 +58,32 @@ final class Editing {
       quoted.forEach((one, isOn) -> {
         if (isOn.get() != one.quoted()) (one.quoted() ? unquote : quote).add(one.number());
       });
-      save(jolli, memory, new TopicEdit().number(number).title(title.get()).trigger(trigger.get()).decisions(decisions.get())
-          .response(response.get()).todo(todo.get()).category(category.get()).quote(quote).unquote(unquote));
+      save(
+        jolli,
+        memory,
+        new TopicEdit()
+          .number(number)
+          .title(title.get())
+          .trigger(trigger.get())
+          .decisions(decisions.get())
+          .response(response.get())
+          .todo(todo.get())
+          .category(category.get())
+          .quote(quote)
+          .unquote(unquote)
+      );
     });
-    if (old != null) form.button("Remove Topic", () -> save(jolli, memory, new TopicEdit().number(number).remove(true)));
+    if (old != null) form.button("Remove Topic", () ->
+      save(jolli, memory, new TopicEdit().number(number).remove(true))
+    );
   }
 
   static void forget(Jolli jolli, String commit, Column page) {
     var plan = jolli.call(Protocol.forget(commit));
-    var affected = plan.memories().stream().map(one -> Look.start(one.commitHash(), 8) + " " + one.subject());
+    var affected = plan
+      .memories()
+      .stream()
+      .map(one -> Look.start(one.commitHash(), 8) + " " + one.subject());
     jolli.confirm(plan.question(), Stream.concat(affected, plan.remains().stream()).toList(), "Forget", () -> {
       jolli.tell(jolli.work("Forgetting", Protocol.forget(plan.commitHash()).yes(true)).message());
       SwingUtilities.invokeLater(() -> jolli.shared.pages.close(page));

@@ -25,6 +25,7 @@ import javax.swing.UIManager;
  * the button was pressed. If the task fails, the form stays, with the reason and what was typed.
  */
 final class Form extends Column {
+
   private static final int MOST_LISTED = 30;
 
   private final Jolli jolli;
@@ -104,10 +105,12 @@ final class Form extends Column {
 
   /** A button with its meaning beside it, in a list of alternatives. */
   void option(String label, String detail, Runnable task) {
-    var link = Look.link(label, () -> submit(() -> {
-      task.run();
-      close();
-    }));
+    var link = Look.link(label, () ->
+      submit(() -> {
+        task.run();
+        close();
+      })
+    );
     var meaning = Prose.dim(detail);
     meaning.setBorder(Look.padding(0, 4));
     inputs.add(link);
@@ -129,7 +132,9 @@ final class Form extends Column {
     inputs.add(cancel);
     add(failure);
     add(row);
-    if (!buttons.isEmpty()) List.of("control ENTER", "meta ENTER").forEach(key -> Look.onKey(this, key, buttons.get(0)::doClick));
+    if (!buttons.isEmpty()) List.of("control ENTER", "meta ENTER").forEach(key ->
+      Look.onKey(this, key, buttons.get(0)::doClick)
+    );
     return this;
   }
 

@@ -20,6 +20,7 @@ import javax.swing.SwingUtilities;
 
 /** One project's server, seen from one folder. A task is plain blocking code, which never runs on the UI thread. */
 public final class Jolli {
+
   static final Executor THREADS = Executors.newCachedThreadPool(task -> {
     var thread = new Thread(task, "Jolli");
     thread.setDaemon(true);
@@ -31,6 +32,7 @@ public final class Jolli {
   final Shared shared;
 
   static final class Shared {
+
     final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
     final Pages pages = new Pages();
     final Progress progress = new Progress();
@@ -179,7 +181,10 @@ public final class Jolli {
   }
 
   void warn(List<String> texts) {
-    texts.stream().filter(text -> !text.isBlank()).forEach(text -> host.tell(text, true));
+    texts
+      .stream()
+      .filter(text -> !text.isBlank())
+      .forEach(text -> host.tell(text, true));
   }
 
   /** Other schemes can start programs. */

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Finds the server (the setting, then PATH, then the copy that it installed), and starts it again if it stops. */
 final class Launcher {
+
   private static final boolean WINDOWS = File.separatorChar == '\\';
   private static final int MOST_QUICK_DEATHS = 3;
   private static final long QUICK_MILLIS = 30_000;
@@ -33,7 +34,10 @@ final class Launcher {
   synchronized Connection connection() {
     if (closed) throw Problem.cancelled();
     if (connection != null && connection.isOpen()) return connection;
-    if (!host.isTrusted()) throw new Problem(Protocol.JOLLI_ERROR, "Jolli is off in safe mode. Trust the project first.");
+    if (!host.isTrusted()) throw new Problem(
+      Protocol.JOLLI_ERROR,
+      "Jolli is off in safe mode. Trust the project first."
+    );
     if (startedAt > 0) quickDeaths = System.currentTimeMillis() - startedAt < QUICK_MILLIS ? quickDeaths + 1 : 0;
     startedAt = 0;
     if (quickDeaths >= MOST_QUICK_DEATHS) throw connection.stopped();
@@ -54,8 +58,9 @@ final class Launcher {
 
   /** Installs the wheel that ships in the plugin: the name `jolli` on PyPI is another project's. */
   void install(CompletableFuture<?> job) {
-    var python = onPath(WINDOWS ? "py" : "python3")
-        .orElseThrow(() -> new Problem(Problem.NO_SERVER, "The server needs Python 3.11 or later on PATH."));
+    var python = onPath(WINDOWS ? "py" : "python3").orElseThrow(() ->
+      new Problem(Problem.NO_SERVER, "The server needs Python 3.11 or later on PATH.")
+    );
     try {
       String wheel = wheel();
       Files.createDirectories(home());
@@ -90,15 +95,25 @@ final class Launcher {
     String path = host.environment().getOrDefault("PATH", host.environment().getOrDefault("Path", ""));
     var folders = new ArrayList<>(List.of(path.split(File.pathSeparator)));
     folders.add(userHome() + "/.local/bin");
-    return folders.stream().map(folder -> new File(folder, name + (WINDOWS ? ".exe" : "")))
-        .filter(file -> file.isAbsolute() && file.isFile() && file.canExecute()).map(File::toPath).findFirst();
+    return folders
+      .stream()
+      .map(folder -> new File(folder, name + (WINDOWS ? ".exe" : "")))
+      .filter(file -> file.isAbsolute() && file.isFile() && file.canExecute())
+      .map(File::toPath)
+      .findFirst();
   }
 
   private void run(CompletableFuture<?> job, String... words) throws IOException {
     var log = home().resolve("install.log");
-    var process = command(words).directory(home().toFile()).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    var process = command(words)
+      .directory(home().toFile())
+      .redirectErrorStream(true)
+      .redirectOutput(log.toFile())
+      .start();
     try {
-      CompletableFuture.anyOf(job, process.onExit()).exceptionally(cancelled -> null).join();
+      CompletableFuture.anyOf(job, process.onExit())
+        .exceptionally(cancelled -> null)
+        .join();
       if (job.isCancelled()) throw Problem.cancelled();
       if (process.exitValue() != 0) throw new IOException("It needs Python 3.11 or later, and PyPI. See " + log);
     } finally {

@@ -9,6 +9,7 @@ import javax.swing.SwingUtilities;
 
 /** Keeps a component current while it is on screen: one read at a time, and one more if anything changed meanwhile. */
 final class Live<T> {
+
   private final Supplier<T> read;
   private final Consumer<T> draw;
   private final Consumer<Problem> fail;
@@ -32,14 +33,18 @@ final class Live<T> {
     behind = reading;
     if (reading) return;
     reading = true;
-    CompletableFuture.supplyAsync(read, Jolli.THREADS).whenComplete((value, error) -> SwingUtilities.invokeLater(() -> {
-      reading = false;
-      if (behind) refresh();
-      Object now = error == null ? value : error.getMessage();
-      if (now.equals(drawn)) return;
-      drawn = now;
-      if (error == null) draw.accept(value);
-      else fail.accept(Problem.of(error.getCause() instanceof RuntimeException cause ? cause : new RuntimeException(error)));
-    }));
+    CompletableFuture.supplyAsync(read, Jolli.THREADS).whenComplete((value, error) ->
+      SwingUtilities.invokeLater(() -> {
+        reading = false;
+        if (behind) refresh();
+        Object now = error == null ? value : error.getMessage();
+        if (now.equals(drawn)) return;
+        drawn = now;
+        if (error == null) draw.accept(value);
+        else fail.accept(
+          Problem.of(error.getCause() instanceof RuntimeException cause ? cause : new RuntimeException(error))
+        );
+      })
+    );
   }
 }

@@ -26,6 +26,7 @@ import javax.swing.plaf.basic.BasicButtonUI;
 
 /** Colours that follow the theme, and the small parts. Swing obeys text that starts with an html tag; these do not. */
 final class Look {
+
   static final Color TEXT = live(() -> UIManager.getColor("Label.foreground"));
   static final Color GROUND = live(() -> UIManager.getColor("Panel.background"));
   static final Color DIM = tint(TEXT, .7);
@@ -39,10 +40,13 @@ final class Look {
   private Look() {}
 
   static Color tint(Color color, double share) {
-    return live(() -> new Color(
+    return live(() ->
+      new Color(
         (int) (color.getRed() * share + GROUND.getRed() * (1 - share)),
         (int) (color.getGreen() * share + GROUND.getGreen() * (1 - share)),
-        (int) (color.getBlue() * share + GROUND.getBlue() * (1 - share))));
+        (int) (color.getBlue() * share + GROUND.getBlue() * (1 - share))
+      )
+    );
   }
 
   static Font font() {
@@ -74,21 +78,25 @@ final class Look {
   }
 
   static JButton link(String text, Runnable action) {
-    var link = button(new JButton() {
-      @Override
-      public void updateUI() {
-        setUI(new BasicButtonUI());
-      }
+    var link = button(
+      new JButton() {
+        @Override
+        public void updateUI() {
+          setUI(new BasicButtonUI());
+        }
 
-      @Override
-      protected void paintComponent(Graphics graphics) {
-        var canvas = smooth(graphics);
-        canvas.setColor(LINE);
-        if (hasFocus() || getModel().isRollover()) canvas.fillRoundRect(0, 0, getWidth(), getHeight(), 6, 6);
-        canvas.dispose();
-        super.paintComponent(graphics);
-      }
-    }, text, action);
+        @Override
+        protected void paintComponent(Graphics graphics) {
+          var canvas = smooth(graphics);
+          canvas.setColor(LINE);
+          if (hasFocus() || getModel().isRollover()) canvas.fillRoundRect(0, 0, getWidth(), getHeight(), 6, 6);
+          canvas.dispose();
+          super.paintComponent(graphics);
+        }
+      },
+      text,
+      action
+    );
     link.setOpaque(false);
     link.setRolloverEnabled(true);
     link.setForeground(LINK);
@@ -106,28 +114,35 @@ final class Look {
   }
 
   static void onFocus(JComponent component, Runnable action) {
-    component.addFocusListener(new FocusAdapter() {
-      @Override
-      public void focusGained(FocusEvent event) {
-        action.run();
+    component.addFocusListener(
+      new FocusAdapter() {
+        @Override
+        public void focusGained(FocusEvent event) {
+          action.run();
+        }
       }
-    });
+    );
   }
 
   static void onKey(JComponent component, String key, Runnable action) {
-    for (int when : new int[] {JComponent.WHEN_FOCUSED, JComponent.WHEN_ANCESTOR_OF_FOCUSED_COMPONENT}) {
+    for (int when : new int[] { JComponent.WHEN_FOCUSED, JComponent.WHEN_ANCESTOR_OF_FOCUSED_COMPONENT }) {
       component.getInputMap(when).put(KeyStroke.getKeyStroke(key), key);
     }
-    component.getActionMap().put(key, new AbstractAction() {
-      @Override
-      public void actionPerformed(ActionEvent event) {
-        action.run();
+    component.getActionMap().put(
+      key,
+      new AbstractAction() {
+        @Override
+        public void actionPerformed(ActionEvent event) {
+          action.run();
+        }
       }
-    });
+    );
   }
 
   static String joined(String... parts) {
-    return Stream.of(parts).filter(part -> part != null && !part.isEmpty()).collect(Collectors.joining(" · "));
+    return Stream.of(parts)
+      .filter(part -> part != null && !part.isEmpty())
+      .collect(Collectors.joining(" · "));
   }
 
   static String start(String text, int length) {

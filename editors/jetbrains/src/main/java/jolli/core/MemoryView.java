@@ -21,6 +21,7 @@ import jolli.core.Protocol.TopicCard;
 
 /** One memory, as the server lays it out. */
 final class MemoryView {
+
   private static final Map<String, Color> TONES = Map.of("trigger", Look.GREEN, "decisions", Look.PURPLE);
 
   private record State(MemoryPage page, PushState push) {}
@@ -43,12 +44,18 @@ final class MemoryView {
     this.view = view;
     this.commit = commit;
     this.repo = repo;
-    new Live<>(jolli, view, this::read, now -> {
-      state = now;
-      draw();
-    }, problem -> {
-      if (openForms == 0) view.replace(Column.notice(problem.getMessage(), Look.RED));
-    });
+    new Live<>(
+      jolli,
+      view,
+      this::read,
+      now -> {
+        state = now;
+        draw();
+      },
+      problem -> {
+        if (openForms == 0) view.replace(Column.notice(problem.getMessage(), Look.RED));
+      }
+    );
   }
 
   private State read() {
@@ -59,15 +66,27 @@ final class MemoryView {
   private void draw() {
     if (openForms > 0) return;
     var page = state.page();
-    view.replace(new Column(4, Prose.heading(page.title(), 1.5f), Prose.dim(String.join(" · ", page.facts()))), actions());
+    view.replace(
+      new Column(4, Prose.heading(page.title(), 1.5f), Prose.dim(String.join(" · ", page.facts()))),
+      actions()
+    );
     view.notices(page.notices());
     var recap = new Column(0);
-    recap.add(editable(Prose.markdown(page.recap()), "Edit the recap", recap, (form, memory) -> Editing.recap(jolli, form, memory)));
+    recap.add(
+      editable(Prose.markdown(page.recap()), "Edit the recap", recap, (form, memory) ->
+        Editing.recap(jolli, form, memory)
+      )
+    );
     view.add(recap);
     for (int at = 0; at < page.topics().size(); at++) view.add(topic(page.topics().get(at), at));
     if (page.actions().contains("edit")) {
       var slot = new Column(0);
-      slot.add(Column.across(0, Look.link("Add a Topic", () -> edit(slot, (form, memory) -> Editing.topic(jolli, form, memory, -1)))));
+      slot.add(
+        Column.across(
+          0,
+          Look.link("Add a Topic", () -> edit(slot, (form, memory) -> Editing.topic(jolli, form, memory, -1)))
+        )
+      );
       view.add(slot);
     }
     for (var section : page.sections()) {
@@ -82,11 +101,14 @@ final class MemoryView {
     var bar = Column.across(6);
     for (String action : state.page().actions()) {
       switch (action) {
-        case "regenerate" -> bar.add(button("Regenerate", () -> jolli.work("Writing the memory again", Protocol.regenerate().commit(commit))));
+        case "regenerate" -> bar.add(
+          button("Regenerate", () -> jolli.work("Writing the memory again", Protocol.regenerate().commit(commit)))
+        );
         case "share" -> bar.add(button(state.push().label(), () -> Sharing.share(jolli, commit)));
         case "export" -> bar.add(button("Export", () -> Reading.export(jolli, commit)));
         case "forget" -> bar.add(button("Forget…", () -> Editing.forget(jolli, commit, view)));
-        default -> {}
+        default -> {
+        }
       }
     }
     return bar;
@@ -109,10 +131,16 @@ final class MemoryView {
 
   private Component row(String key, PageRow row) {
     if (!row.markdown().isEmpty() || !row.quotes().isEmpty()) {
-      return fold(key, Look.link(row.label(), () -> {}), row.detail(), false, () -> words(row.markdown(), row.quotes()));
+      return fold(key, Look.link(row.label(), () -> {}), row.detail(), false, () ->
+        words(row.markdown(), row.quotes())
+      );
     }
     var detail = Look.label(row.detail(), Look.DIM);
-    if ((row.commit() + row.file() + row.url()).isEmpty()) return Column.across(6, Look.label(row.label(), Look.TEXT), detail);
+    if ((row.commit() + row.file() + row.url()).isEmpty()) return Column.across(
+      6,
+      Look.label(row.label(), Look.TEXT),
+      detail
+    );
     var link = Look.link(row.label(), () -> jolli.run(() -> follow(row)));
     link.setIcon((row.commit().isEmpty() ? Glyph.PAGE : Glyph.DOT).in(Look.DIM));
     return Column.across(6, link, detail);
@@ -150,7 +178,9 @@ final class MemoryView {
   private static Column words(String markdown, List<Quote> quotes) {
     var words = new Column(8);
     if (!markdown.isEmpty()) words.add(Prose.markdown(markdown));
-    quotes.forEach(quote -> words.add(new Column(0, Prose.dim(quote.speaker() + ": " + quote.text())).striped(Look.LINE)));
+    quotes.forEach(quote ->
+      words.add(new Column(0, Prose.dim(quote.speaker() + ": " + quote.text())).striped(Look.LINE))
+    );
     return words;
   }
 

@@ -9,6 +9,7 @@ import javax.swing.SwingUtilities;
 
 /** A stack of pages, of which the top one shows. A form stays in it, with what was typed, until it is closed. */
 final class Pages extends JPanel {
+
   private static final int MOST = 20;
 
   private record Page(Column content, JComponent view, boolean isForm) {}
@@ -26,7 +27,11 @@ final class Pages extends JPanel {
 
   void push(Column content, boolean isForm) {
     content.setBorder(Look.padding(14, 24));
-    if (stack.size() >= MOST) stack.stream().filter(page -> !page.isForm()).findFirst().ifPresent(stack::remove);
+    if (stack.size() >= MOST) stack
+      .stream()
+      .filter(page -> !page.isForm())
+      .findFirst()
+      .ifPresent(stack::remove);
     stack.add(new Page(content, Column.scrolling(content), isForm));
     draw();
   }

@@ -2,6 +2,7 @@ package jolli.core;
 
 /** A failure to show to the person. Its message names the cause and the next step. */
 final class Problem extends RuntimeException {
+
   static final int NO_SERVER = 1;
   static final int STOPPED = 2;
 

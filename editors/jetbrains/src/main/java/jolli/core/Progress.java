@@ -9,6 +9,7 @@ import javax.swing.JProgressBar;
 
 /** The long work that is running, each with a way to cancel it. */
 final class Progress extends Column {
+
   Progress() {
     super(0);
   }
@@ -26,11 +27,13 @@ final class Progress extends Column {
       add(line);
       revalidate();
       news.complete(message -> label.setText(title + ": " + message));
-      job.whenComplete((result, error) -> invokeLater(() -> {
-        remove(line);
-        revalidate();
-        repaint();
-      }));
+      job.whenComplete((result, error) ->
+        invokeLater(() -> {
+          remove(line);
+          revalidate();
+          repaint();
+        })
+      );
     });
     return message -> invokeLater(() -> news.join().accept(message));
   }

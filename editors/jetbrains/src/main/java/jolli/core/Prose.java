@@ -16,10 +16,12 @@ import javax.swing.text.ViewFactory;
 
 /** Wrapped text that can be selected. It has no HTML engine, so markup, links and images in a memory stay words. */
 final class Prose extends JTextPane {
+
   private static final int MOST_CHARACTERS = 200_000;
   private static final Pattern BLOCK = Pattern.compile("(?s)(?:(#{1,6}) |( *)[-*] |(> ?))?(.*)");
   private static final Pattern SPAN = Pattern.compile(
-      "`([^`]{1,500})`|\\*\\*([^*]{1,500})\\*\\*|(?<![\\w*])[*_]([^*_\\s][^*_]{0,500})[*_](?![\\w*])|\\\\(\\p{Punct})");
+    "`([^`]{1,500})`|\\*\\*([^*]{1,500})\\*\\*|(?<![\\w*])[*_]([^*_\\s][^*_]{0,500})[*_](?![\\w*])|\\\\(\\p{Punct})"
+  );
 
   private Prose(Color color, Font font) {
     setEditorKit(new Wrapping());
@@ -66,7 +68,9 @@ final class Prose extends JTextPane {
   }
 
   private static String bounded(String text) {
-    return text.length() <= MOST_CHARACTERS ? text : Look.start(text, MOST_CHARACTERS) + "\n(The rest is too long to show.)";
+    return text.length() <= MOST_CHARACTERS
+      ? text
+      : Look.start(text, MOST_CHARACTERS) + "\n(The rest is too long to show.)";
   }
 
   private void paragraph(String line, boolean isCode, boolean afterBlank) {
@@ -128,16 +132,19 @@ final class Prose extends JTextPane {
 
   /** Breaks a word that is wider than the page, which Swing's own view lets run off the edge. */
   private static final class Wrapping extends StyledEditorKit {
+
     @Override
     public ViewFactory getViewFactory() {
       var usual = super.getViewFactory();
-      return element -> !element.getName().equals(AbstractDocument.ContentElementName) ? usual.create(element)
+      return element ->
+        !element.getName().equals(AbstractDocument.ContentElementName)
+          ? usual.create(element)
           : new LabelView(element) {
-            @Override
-            public float getMinimumSpan(int axis) {
-              return axis == X_AXIS ? 0 : super.getMinimumSpan(axis);
-            }
-          };
+              @Override
+              public float getMinimumSpan(int axis) {
+                return axis == X_AXIS ? 0 : super.getMinimumSpan(axis);
+              }
+            };
     }
   }
 }

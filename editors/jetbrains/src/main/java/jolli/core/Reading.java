@@ -5,6 +5,7 @@ import java.util.List;
 
 /** Questions: why, recall and the wiki. */
 final class Reading {
+
   private Reading() {}
 
   static void markdown(Jolli jolli, String text) {
@@ -12,7 +13,10 @@ final class Reading {
   }
 
   static void why(Jolli jolli, Path file, int line, int endLine, String unsaved) {
-    var why = jolli.work("Looking for the reason", Protocol.why(file.toString()).line(line).endLine(endLine).text(unsaved));
+    var why = jolli.work(
+      "Looking for the reason",
+      Protocol.why(file.toString()).line(line).endLine(endLine).text(unsaved)
+    );
     if (why.reasons().isEmpty()) {
       jolli.tell(why.message());
       return;
@@ -21,10 +25,21 @@ final class Reading {
       page.add(Prose.heading(why.file() + ":" + line + (endLine > line ? "-" + endLine : ""), 1.4f));
       for (var reason : why.reasons()) {
         var topic = reason.topic();
-        page.add(new Column(8, Prose.heading(topic.title(), 1.12f),
-            Prose.dim(Look.joined(Look.start(reason.commitHash(), 8), reason.commitAuthor(), Look.start(reason.commitDate(), 10))),
+        page.add(
+          new Column(
+            8,
+            Prose.heading(topic.title(), 1.12f),
+            Prose.dim(
+              Look.joined(
+                Look.start(reason.commitHash(), 8),
+                reason.commitAuthor(),
+                Look.start(reason.commitDate(), 10)
+              )
+            ),
             Prose.markdown(topic.trigger() + "\n\n" + topic.decisions()),
-            Column.across(0, Look.link("Open the Memory", () -> MemoryView.open(jolli, reason.commitHash(), "")))).card());
+            Column.across(0, Look.link("Open the Memory", () -> MemoryView.open(jolli, reason.commitHash(), "")))
+          ).card()
+        );
       }
     });
   }

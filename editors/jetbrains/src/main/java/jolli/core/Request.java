@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 
 /** A method's name, its params, and the type of its result. Protocol has one for each method. */
 abstract class Request<R> {
+
   final String method;
   final Class<R> result;
   final Values params = new Values();

@@ -9,6 +9,7 @@ import java.util.function.Supplier;
 
 /** A line of a {@link Tree}. Its functions run off the UI thread. */
 final class Row {
+
   /** Unique among its siblings. It keeps the selection and the folds through a refresh. */
   final String id;
   final String label;

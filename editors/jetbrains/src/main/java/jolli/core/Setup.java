@@ -12,6 +12,7 @@ import jolli.core.Protocol.Setting;
 
 /** Turning Jolli on, and keeping it working. */
 final class Setup {
+
   private Setup() {}
 
   static void install(Jolli jolli) {
@@ -27,7 +28,11 @@ final class Setup {
 
   static void choosePath(Jolli jolli) {
     jolli.ask("The Jolli server", form -> {
-      var path = form.line("The full path of the jolli command, or nothing to search PATH", jolli.host.serverPath(), false);
+      var path = form.line(
+        "The full path of the jolli command, or nothing to search PATH",
+        jolli.host.serverPath(),
+        false
+      );
       form.button("Save", () -> {
         jolli.host.setServerPath(path.get());
         jolli.shared.launcher.stop(false);
@@ -43,8 +48,9 @@ final class Setup {
 
   static void provider(Jolli jolli) {
     var providers = jolli.call(Protocol.providers());
-    jolli.ask(providers.question(),
-        form -> providers.choices().forEach(one -> form.option(one.label(), one.detail(), () -> choose(jolli, one))));
+    jolli.ask(providers.question(), form ->
+      providers.choices().forEach(one -> form.option(one.label(), one.detail(), () -> choose(jolli, one)))
+    );
   }
 
   private static void choose(Jolli jolli, ProviderChoice choice) {
@@ -54,7 +60,11 @@ final class Setup {
       return;
     }
     jolli.ask(choice.label(), form -> {
-      var answers = choice.questions().stream().map(one -> form.line(one.prompt(), "", one.secret())).toList();
+      var answers = choice
+        .questions()
+        .stream()
+        .map(one -> form.line(one.prompt(), "", one.secret()))
+        .toList();
       form.button("Save", () -> {
         for (int at = 0; at < answers.size(); at++) {
           var question = choice.questions().get(at);
@@ -70,18 +80,34 @@ final class Setup {
   /** Only what was changed is sent, so a secret's mask is never stored, and defaults stay defaults. */
   static void settings(Jolli jolli) {
     var configuration = jolli.call(Protocol.configure());
-    var settings = configuration.settings().stream().filter(one -> !one.unused()).toList();
+    var settings = configuration
+      .settings()
+      .stream()
+      .filter(one -> !one.unused())
+      .toList();
     jolli.ask("Settings", form -> {
-      form.add(Prose.dim("Shared with the command line and your other editors, in " + configuration.path()
-          + ". An emptied field goes back to its default."));
-      var inputs = settings.stream().map(one -> input(form, one)).toList();
+      form.add(
+        Prose.dim(
+          "Shared with the command line and your other editors, in " +
+            configuration.path() +
+            ". An emptied field goes back to its default."
+        )
+      );
+      var inputs = settings
+        .stream()
+        .map(one -> input(form, one))
+        .toList();
       form.button("Save", () -> {
         var changed = new HashMap<String, Object>();
         for (int at = 0; at < inputs.size(); at++) {
           String typed = inputs.get(at).get().toString();
           if (!typed.equals(shown(settings.get(at).value()))) changed.put(settings.get(at).key(), typed);
         }
-        var emptied = changed.keySet().stream().filter(key -> changed.get(key).equals("")).toList();
+        var emptied = changed
+          .keySet()
+          .stream()
+          .filter(key -> changed.get(key).equals(""))
+          .toList();
         emptied.forEach(changed::remove);
         jolli.call(Protocol.configure().set(changed).remove(emptied));
       });
@@ -107,17 +133,29 @@ final class Setup {
 
   static void repair(Jolli jolli) {
     var result = jolli.work("Checking", Protocol.doctor().fix(true));
-    var problems = result.checks().stream().filter(check -> !check.level().equals("ok")).toList();
-    jolli.warn(problems.stream().map(check -> check.name() + ": " + check.detail() + " " + check.nextStep()).toList());
-    if (!result.fixed().isEmpty()) jolli.tell("Repaired: " + String.join(", ", result.fixed().stream().map(Check::name).toList()));
+    var problems = result
+      .checks()
+      .stream()
+      .filter(check -> !check.level().equals("ok"))
+      .toList();
+    jolli.warn(
+      problems
+        .stream()
+        .map(check -> check.name() + ": " + check.detail() + " " + check.nextStep())
+        .toList()
+    );
+    if (!result.fixed().isEmpty()) jolli.tell(
+      "Repaired: " + String.join(", ", result.fixed().stream().map(Check::name).toList())
+    );
     else if (problems.isEmpty()) jolli.tell("Every check passed.");
   }
 
   static void backfill(Jolli jolli, List<String> hashes) {
     var plan = jolli.call(Protocol.backfill().hashes(hashes).dryRun(true));
     if (plan.commits().isEmpty()) jolli.tell(plan.message());
-    else jolli.confirm(plan.message(), plan.commits().stream().map(Candidate::subject).toList(), "Write Memories",
-        () -> jolli.tell(jolli.work("Writing memories", Protocol.backfill().hashes(hashes)).message()));
+    else jolli.confirm(plan.message(), plan.commits().stream().map(Candidate::subject).toList(), "Write Memories", () ->
+      jolli.tell(jolli.work("Writing memories", Protocol.backfill().hashes(hashes)).message())
+    );
   }
 
   static void importBank(Jolli jolli) {

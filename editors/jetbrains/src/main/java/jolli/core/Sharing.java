@@ -7,13 +7,15 @@ import jolli.core.Protocol.SyncMemoryBankRequest;
 
 /** The team's git remote, one person's devices, and Spaces. */
 final class Sharing {
+
   private Sharing() {}
 
   static void sync(Jolli jolli) {
     var result = jolli.work("Syncing", Protocol.sync());
     if (!result.state().equals("unconfirmed")) jolli.tell(result.message());
-    else jolli.confirm(result.message(), List.of(result.disclosure()), "Publish",
-        () -> jolli.tell(jolli.work("Syncing", Protocol.sync().yes(true)).message()));
+    else jolli.confirm(result.message(), List.of(result.disclosure()), "Publish", () ->
+      jolli.tell(jolli.work("Syncing", Protocol.sync().yes(true)).message())
+    );
   }
 
   static void syncBank(Jolli jolli) {
@@ -37,9 +39,14 @@ final class Sharing {
       String path = result.conflicts().get(0).path();
       jolli.ask(path, form -> {
         form.add(Prose.plain(result.message()));
-        for (var way : List.of(Map.entry("mine", "Keep Mine"), Map.entry("theirs", "Take the Other Device's"),
-            Map.entry("model", "Have the Model Combine Them"))) {
-          form.button(way.getValue(), () -> syncBank(jolli, Protocol.syncMemoryBank().resolve(Map.of(path, way.getKey()))));
+        for (var way : List.of(
+          Map.entry("mine", "Keep Mine"),
+          Map.entry("theirs", "Take the Other Device's"),
+          Map.entry("model", "Have the Model Combine Them")
+        )) {
+          form.button(way.getValue(), () ->
+            syncBank(jolli, Protocol.syncMemoryBank().resolve(Map.of(path, way.getKey())))
+          );
         }
       });
     }
@@ -55,8 +62,9 @@ final class Sharing {
     var result = jolli.work("Sharing", Protocol.push().commit(commit).space(space));
     var spaces = result.spaces().stream().filter(Space::canContribute).toList();
     if (result.type().equals("binding_required") && !spaces.isEmpty()) {
-      jolli.ask("Share this repository's memories in which Space?",
-          form -> spaces.forEach(one -> form.option(one.name(), "", () -> push(jolli, commit, one.slug()))));
+      jolli.ask("Share this repository's memories in which Space?", form ->
+        spaces.forEach(one -> form.option(one.name(), "", () -> push(jolli, commit, one.slug())))
+      );
     } else if (result.memories().isEmpty()) {
       jolli.tell(result.message());
     } else {

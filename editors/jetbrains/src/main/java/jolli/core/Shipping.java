@@ -7,6 +7,7 @@ import jolli.core.Protocol.SquashRequest;
 
 /** Commit, squash and pull request: each is a preview to review, and then the deed. */
 final class Shipping {
+
   private Shipping() {}
 
   static void commit(Jolli jolli, boolean amend) {
@@ -28,8 +29,9 @@ final class Shipping {
         var request = Protocol.commit(message.get()).files(files).amend(amend);
         var result = jolli.work("Committing", request);
         if (result.done()) finish.accept(result);
-        else jolli.confirm("Replace “" + result.subject() + "”?", result.warnings(), "Replace",
-            () -> finish.accept(jolli.work("Committing", request.yes(true))));
+        else jolli.confirm("Replace “" + result.subject() + "”?", result.warnings(), "Replace", () ->
+          finish.accept(jolli.work("Committing", request.yes(true)))
+        );
       });
     });
   }
@@ -38,7 +40,13 @@ final class Shipping {
     var plan = jolli.work("Preparing the squash", Protocol.squash().commits(commits));
     jolli.ask("Squash", form -> {
       form.notices(plan.warnings());
-      form.list(plan.commits().stream().map(one -> Look.start(one.commitHash(), 8) + " " + one.subject()).toList());
+      form.list(
+        plan
+          .commits()
+          .stream()
+          .map(one -> Look.start(one.commitHash(), 8) + " " + one.subject())
+          .toList()
+      );
       var message = form.area("Message", plan.message(), 10);
       form.add(Prose.plain(plan.question()));
       Consumer<SquashRequest> finish = request -> {
@@ -47,7 +55,9 @@ final class Shipping {
         offerUndo(jolli, "Squashed into ", done.commitHash(), done.undo());
         jolli.warn(List.of(done.pushError()));
       };
-      form.step("Squash", () -> finish.accept(Protocol.squash().commits(commits).head(plan.head()).message(message.get())));
+      form.step("Squash", () ->
+        finish.accept(Protocol.squash().commits(commits).head(plan.head()).message(message.get()))
+      );
       form.step("Squash and Push", () -> {
         var request = Protocol.squash().commits(commits).head(plan.head()).message(message.get()).push(true);
         var pushing = jolli.work("Checking the remote", request);
@@ -66,7 +76,10 @@ final class Shipping {
       var body = form.area("Description", plan.body(), 22);
       form.add(Prose.plain(plan.question()));
       Consumer<Boolean> publish = isDraft -> {
-        var request = Protocol.createPR().title(isNew ? title.get() : plan.title()).body(body.get()).draft(isDraft);
+        var request = Protocol.createPR()
+          .title(isNew ? title.get() : plan.title())
+          .body(body.get())
+          .draft(isDraft);
         String url = jolli.work("Publishing", request.yes(true)).url();
         jolli.host.offer(url, "Open", () -> jolli.browse(url));
       };

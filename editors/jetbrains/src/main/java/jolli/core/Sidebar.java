@@ -21,6 +21,7 @@ import jolli.core.Protocol.Check;
 
 /** The tool window: the current branch, the Memory Bank and the status. */
 final class Sidebar extends JPanel {
+
   private record State(String root, String branch, boolean isEnabled, List<Check> checks, boolean isSignedIn) {}
 
   private final Jolli jolli;
@@ -57,28 +58,54 @@ final class Sidebar extends JPanel {
     if (state.isEnabled()) {
       show(work);
     } else {
-      welcome("Each commit gets a memory of why it was made, from your conversation with a coding agent. It is stored "
-          + "in this repository, and nothing is published until you ask.", button("Enable Jolli", () -> Setup.enable(jolli)));
+      welcome(
+        "Each commit gets a memory of why it was made, from your conversation with a coding agent. It is stored " +
+          "in this repository, and nothing is published until you ask.",
+        button("Enable Jolli", () -> Setup.enable(jolli))
+      );
     }
-    status.replace(Column.across(6, link("Settings", () -> Setup.settings(jolli)), link("Provider", () -> Setup.provider(jolli)),
+    status.replace(
+      Column.across(
+        6,
+        link("Settings", () -> Setup.settings(jolli)),
+        link("Provider", () -> Setup.provider(jolli)),
         link("Repair", () -> Setup.repair(jolli)),
-        state.isSignedIn() ? link("Sign Out", () -> Sharing.signOut(jolli)) : link("Sign In", () -> Sharing.signIn(jolli)),
-        more(List.of(
+        state.isSignedIn()
+          ? link("Sign Out", () -> Sharing.signOut(jolli))
+          : link("Sign In", () -> Sharing.signIn(jolli)),
+        more(
+          List.of(
             entry("Sign In with a Key…", () -> Sharing.useKey(jolli)),
             entry("Import a Memory Bank…", () -> Setup.importBank(jolli)),
             entry("Restart the Server", jolli::restart),
-            entry("Disable Jolli", () -> jolli.warn(jolli.work("Disabling", Protocol.disable()).problems()))))));
+            entry("Disable Jolli", () -> jolli.warn(jolli.work("Disabling", Protocol.disable()).problems()))
+          )
+        )
+      )
+    );
     state.checks().forEach(check -> status.add(check(check)));
-    long problems = state.checks().stream().filter(check -> !check.level().equals("ok")).count();
+    long problems = state
+      .checks()
+      .stream()
+      .filter(check -> !check.level().equals("ok"))
+      .count();
     tabs.setTitleAt(2, problems > 0 && state.isEnabled() ? "Status (" + problems + ")" : "Status");
   }
 
   private void fail(Problem problem) {
     var choose = button("Choose Its Path", () -> Setup.choosePath(jolli));
     switch (problem.code) {
-      case Problem.NO_SERVER -> welcome(problem.getMessage(), button("Install the Server", () -> Setup.install(jolli)), choose);
+      case Problem.NO_SERVER -> welcome(
+        problem.getMessage(),
+        button("Install the Server", () -> Setup.install(jolli)),
+        choose
+      );
       case Problem.STOPPED -> welcome(problem.getMessage(), button("Restart the Server", jolli::restart), choose);
-      default -> welcome(problem.getMessage(), button("Try Again", jolli::refresh), button("Settings", () -> Setup.settings(jolli)));
+      default -> welcome(
+        problem.getMessage(),
+        button("Try Again", jolli::refresh),
+        button("Settings", () -> Setup.settings(jolli))
+      );
     }
     status.replace(Column.notice(problem.getMessage(), Look.RED));
     tabs.setTitleAt(2, "Status");
@@ -87,16 +114,27 @@ final class Sidebar extends JPanel {
   private JComponent work() {
     var memory = jolli.shared.working;
     var branch = new Branch(jolli);
-    var working = section(Look.label("Working Memory", Look.TEXT), new Tree(jolli, "Working Memory", () -> memory.read(root)),
-        List.of(entry("Amend the Last Commit…", () -> Shipping.commit(jolli, true))),
-        Look.link("AI Commit", jolli::commit), link("Add a Note", memory::addNote));
-    var commits = section(branchName, branch.tree, List.of(
-            entry("Recall Another Branch…", () -> Reading.recallAnother(jolli)),
-            entry("Share the Branch in a Space", () -> Sharing.share(jolli, null)),
-            entry("Write Memories for Earlier Commits…", () -> Setup.backfill(jolli, List.of())),
-            entry("Export All", () -> Reading.export(jolli, null))),
-        Look.link("Squash…", branch::squash), link("Pull Request…", () -> Shipping.pullRequest(jolli)),
-        link("Recall", () -> Reading.recall(jolli, "")), link("Sync Now", () -> Sharing.sync(jolli)));
+    var working = section(
+      Look.label("Working Memory", Look.TEXT),
+      new Tree(jolli, "Working Memory", () -> memory.read(root)),
+      List.of(entry("Amend the Last Commit…", () -> Shipping.commit(jolli, true))),
+      Look.link("AI Commit", jolli::commit),
+      link("Add a Note", memory::addNote)
+    );
+    var commits = section(
+      branchName,
+      branch.tree,
+      List.of(
+        entry("Recall Another Branch…", () -> Reading.recallAnother(jolli)),
+        entry("Share the Branch in a Space", () -> Sharing.share(jolli, null)),
+        entry("Write Memories for Earlier Commits…", () -> Setup.backfill(jolli, List.of())),
+        entry("Export All", () -> Reading.export(jolli, null))
+      ),
+      Look.link("Squash…", branch::squash),
+      link("Pull Request…", () -> Shipping.pullRequest(jolli)),
+      link("Recall", () -> Reading.recall(jolli, "")),
+      link("Sync Now", () -> Sharing.sync(jolli))
+    );
     commits.setBorder(BorderFactory.createMatteBorder(1, 0, 0, 0, Look.LINE));
     var split = new JSplitPane(JSplitPane.VERTICAL_SPLIT, true, working, commits) {
       @Override
@@ -127,11 +165,13 @@ final class Sidebar extends JPanel {
   private static Column check(Check check) {
     var name = Look.label(check.name(), Look.TEXT);
     name.setFont(Look.font().deriveFont(Font.BOLD));
-    name.setIcon(switch (check.level()) {
-      case "ok" -> Glyph.TICK.in(Look.GREEN);
-      case "warning" -> Glyph.ALERT.in(Look.AMBER);
-      default -> Glyph.ALERT.in(Look.RED);
-    });
+    name.setIcon(
+      switch (check.level()) {
+        case "ok" -> Glyph.TICK.in(Look.GREEN);
+        case "warning" -> Glyph.ALERT.in(Look.AMBER);
+        default -> Glyph.ALERT.in(Look.RED);
+      }
+    );
     var words = new Column(4, Prose.dim(check.detail()));
     if (!check.nextStep().isEmpty()) words.add(Prose.markdown(check.nextStep()));
     words.setBorder(BorderFactory.createEmptyBorder(0, 20, 0, 0));
@@ -139,7 +179,12 @@ final class Sidebar extends JPanel {
   }
 
   private void welcome(String text, Component... buttons) {
-    var page = new Column(12, Prose.heading("Keep the reasons behind your commits", 1.15f), Prose.plain(text), Column.across(8, buttons));
+    var page = new Column(
+      12,
+      Prose.heading("Keep the reasons behind your commits", 1.15f),
+      Prose.plain(text),
+      Column.across(8, buttons)
+    );
     page.setBorder(Look.padding(18, 14));
     show(Column.scrolling(page));
   }

@@ -24,6 +24,7 @@ import javax.swing.SwingUtilities;
 
 /** Rows that fold, tick and open, by mouse or keyboard, and keep themselves current. */
 final class Tree extends JPanel {
+
   static final int PAGE = 100;
   private static final int STEP = 18;
 
@@ -50,21 +51,29 @@ final class Tree extends JPanel {
   Tree(Jolli jolli, String name, Supplier<Content> read) {
     super(new BorderLayout());
     this.jolli = jolli;
-    live = new Live<>(jolli, this, () -> {
-      var content = read.get();
-      return new Drawn(flatten(content.rows(), "", 0, new ArrayList<>()), content.message());
-    }, this::draw, problem -> draw(new Drawn(List.of(), problem.getMessage())));
+    live = new Live<>(
+      jolli,
+      this,
+      () -> {
+        var content = read.get();
+        return new Drawn(flatten(content.rows(), "", 0, new ArrayList<>()), content.message());
+      },
+      this::draw,
+      problem -> draw(new Drawn(List.of(), problem.getMessage()))
+    );
     list.getAccessibleContext().setAccessibleName(name);
     list.setBackground(Look.GROUND);
     list.setFixedCellWidth(1);
     list.setFixedCellHeight(Look.font().getSize() + 11);
     list.setCellRenderer(new Cell()::of);
-    list.addMouseListener(new MouseAdapter() {
-      @Override
-      public void mousePressed(MouseEvent event) {
-        press(event);
+    list.addMouseListener(
+      new MouseAdapter() {
+        @Override
+        public void mousePressed(MouseEvent event) {
+          press(event);
+        }
       }
-    });
+    );
     onKey("ENTER", this::activate);
     onKey("SPACE", this::tick);
     onKey("LEFT", line -> fold(line, false));
@@ -85,7 +94,11 @@ final class Tree extends JPanel {
 
   /** Call it on the UI thread. */
   List<String> selected() {
-    return list.getSelectedValuesList().stream().map(line -> line.row().id).toList();
+    return list
+      .getSelectedValuesList()
+      .stream()
+      .map(line -> line.row().id)
+      .toList();
   }
 
   /** Long lists grow a page at a time. */
@@ -119,8 +132,12 @@ final class Tree extends JPanel {
       Arrays.setAll(shown, lines::get);
       list.repaint();
     } else {
-      list.setListData(shown = lines.toArray(Line[]::new));
-      list.setSelectedIndices(IntStream.range(0, shown.length).filter(at -> chosen.contains(shown[at].path())).toArray());
+      list.setListData((shown = lines.toArray(Line[]::new)));
+      list.setSelectedIndices(
+        IntStream.range(0, shown.length)
+          .filter(at -> chosen.contains(shown[at].path()))
+          .toArray()
+      );
     }
     message.setBorder(Look.padding(drawn.message().isEmpty() ? 0 : 6, 10));
     if (drawn.message().isEmpty()) message.replace();
@@ -154,7 +171,7 @@ final class Tree extends JPanel {
   private void tick(Line line) {
     var row = line.row();
     if (row.check == null) return;
-    boolean isOn = row.checked = !row.checked;
+    boolean isOn = (row.checked = !row.checked);
     list.repaint();
     jolli.run(() -> row.check.accept(isOn));
   }
@@ -183,6 +200,7 @@ final class Tree extends JPanel {
 
   /** The fold, the box and the icon, then the label, and as much of the detail as fits. */
   private final class Cell extends JPanel {
+
     private final List<JLabel> icons = List.of(new JLabel(), new JLabel(), new JLabel());
     private final JLabel label = Look.label("", Look.TEXT);
     private final JLabel detail = Look.label("", Look.DIM);
@@ -198,14 +216,17 @@ final class Tree extends JPanel {
       var row = line.row();
       var fold = row.children == null ? Glyph.NONE : line.isOpen() ? Glyph.UNFOLDED : Glyph.FOLDED;
       icons.get(0).setIcon(nests ? fold.in(Look.DIM) : null);
-      icons.get(1).setIcon(row.check == null ? null : row.checked ? Glyph.TICKED.in(Look.LINK) : Glyph.BOX.in(Look.DIM));
+      icons
+        .get(1)
+        .setIcon(row.check == null ? null : row.checked ? Glyph.TICKED.in(Look.LINK) : Glyph.BOX.in(Look.DIM));
       icons.get(2).setIcon(row.glyph == null ? null : row.glyph.in(row.color));
       label.setText(row.label);
       detail.setText(row.detail);
       setBackground(isSelected ? Look.tint(Look.LINK, owner.hasFocus() ? .28 : .14) : Look.GROUND);
       setBorder(BorderFactory.createEmptyBorder(0, 6 + STEP * line.depth(), 0, 6));
       getAccessibleContext().setAccessibleName(
-          Look.joined(row.label, row.detail, row.check == null ? "" : row.checked ? "checked" : "not checked"));
+        Look.joined(row.label, row.detail, row.check == null ? "" : row.checked ? "checked" : "not checked")
+      );
       setToolTipText("<html>" + Jolli.escaped(row.label + "\n" + row.detail));
       return this;
     }

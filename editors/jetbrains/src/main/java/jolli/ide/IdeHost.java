@@ -23,6 +23,7 @@ import jolli.core.Host;
 import jolli.core.Jolli;
 
 final class IdeHost implements Host {
+
   private final Project project;
   private final VirtualFile tab = new PagesTab.Marker();
 
@@ -51,8 +52,16 @@ final class IdeHost implements Host {
     later(() -> {
       var contents = DiffContentFactory.getInstance();
       // The prefix keeps a file's name from being read as HTML.
-      DiffManager.getInstance().showDiff(project, new SimpleDiffRequest("Jolli: " + title,
-          contents.create(project, before, type), contents.create(project, after, type), "Before", "After"));
+      DiffManager.getInstance().showDiff(
+        project,
+        new SimpleDiffRequest(
+          "Jolli: " + title,
+          contents.create(project, before, type),
+          contents.create(project, after, type),
+          "Before",
+          "After"
+        )
+      );
     });
   }
 
@@ -104,6 +113,10 @@ final class IdeHost implements Host {
   }
 
   private static Notification notification(String text, boolean isProblem) {
-    return new Notification("Jolli", Jolli.escaped(text), isProblem ? NotificationType.WARNING : NotificationType.INFORMATION);
+    return new Notification(
+      "Jolli",
+      Jolli.escaped(text),
+      isProblem ? NotificationType.WARNING : NotificationType.INFORMATION
+    );
   }
 }

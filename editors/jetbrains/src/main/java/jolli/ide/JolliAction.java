@@ -11,22 +11,27 @@ import java.nio.file.Path;
 import jolli.core.Jolli;
 
 public abstract class JolliAction extends DumbAwareAction {
+
   @Override
   public ActionUpdateThread getActionUpdateThread() {
     return ActionUpdateThread.BGT;
   }
 
   public static final class Commit extends JolliAction {
+
     @Override
     public void actionPerformed(AnActionEvent event) {
       var project = event.getProject();
       if (project == null) return;
       // The tool window shows the progress, and which files are checked.
-      ToolWindowManager.getInstance(project).getToolWindow("Jolli").show(() -> JolliService.of(project).commit());
+      ToolWindowManager.getInstance(project)
+        .getToolWindow("Jolli")
+        .show(() -> JolliService.of(project).commit());
     }
   }
 
   public static final class Why extends InEditor {
+
     @Override
     void act(Jolli jolli, Editor editor, Path file) {
       var document = editor.getDocument();
@@ -38,6 +43,7 @@ public abstract class JolliAction extends DumbAwareAction {
   }
 
   public static final class AddNote extends InEditor {
+
     @Override
     void act(Jolli jolli, Editor editor, Path file) {
       jolli.addNote(file, editor.getSelectionModel().getSelectedText());
@@ -45,13 +51,20 @@ public abstract class JolliAction extends DumbAwareAction {
   }
 
   abstract static class InEditor extends JolliAction {
+
     abstract void act(Jolli jolli, Editor editor, Path file);
 
     @Override
     public void update(AnActionEvent event) {
       var file = event.getData(CommonDataKeys.VIRTUAL_FILE);
-      event.getPresentation().setEnabledAndVisible(event.getProject() != null
-          && event.getData(CommonDataKeys.EDITOR) != null && file != null && file.isInLocalFileSystem());
+      event
+        .getPresentation()
+        .setEnabledAndVisible(
+          event.getProject() != null &&
+            event.getData(CommonDataKeys.EDITOR) != null &&
+            file != null &&
+            file.isInLocalFileSystem()
+        );
     }
 
     @Override

@@ -15,6 +15,7 @@ import jolli.core.Jolli;
 /** Ties one server to the life of one project. */
 @Service(Service.Level.PROJECT)
 public final class JolliService implements Disposable {
+
   private final Jolli jolli;
   private final Timer soon;
 
@@ -24,14 +25,22 @@ public final class JolliService implements Disposable {
     // The server hears of git's changes, but not of the work tree's.
     soon = new Timer(1000, event -> jolli.refresh());
     soon.setRepeats(false);
-    project.getMessageBus().connect(this).subscribe(VirtualFileManager.VFS_CHANGES, new BulkFileListener() {
-      @Override
-      public void after(List<? extends VFileEvent> events) {
-        if (events.stream().map(VFileEvent::getPath).anyMatch(path -> path.startsWith(folder) && !path.contains("/.git/"))) {
-          soon.start();
+    project.getMessageBus().connect(this).subscribe(
+      VirtualFileManager.VFS_CHANGES,
+      new BulkFileListener() {
+        @Override
+        public void after(List<? extends VFileEvent> events) {
+          if (
+            events
+              .stream()
+              .map(VFileEvent::getPath)
+              .anyMatch(path -> path.startsWith(folder) && !path.contains("/.git/"))
+          ) {
+            soon.start();
+          }
         }
       }
-    });
+    );
   }
 
   /** Call it on the UI thread. */

@@ -14,7 +14,9 @@ import javax.swing.JComponent;
 
 /** The one editor tab in which memories and forms open. Closing it loses nothing: the pages belong to the project. */
 public final class PagesTab implements FileEditorProvider, DumbAware {
+
   static final class Marker extends LightVirtualFile {
+
     Marker() {
       super("Jolli");
     }
@@ -41,6 +43,7 @@ public final class PagesTab implements FileEditorProvider, DumbAware {
   }
 
   private static final class Tab extends UserDataHolderBase implements FileEditor {
+
     private final JComponent pages;
     private final VirtualFile file;
 
@@ -49,15 +52,46 @@ public final class PagesTab implements FileEditorProvider, DumbAware {
       this.file = file;
     }
 
-    @Override public JComponent getComponent() { return pages; }
-    @Override public JComponent getPreferredFocusedComponent() { return pages; }
-    @Override public VirtualFile getFile() { return file; }
-    @Override public String getName() { return "Jolli"; }
-    @Override public boolean isModified() { return false; }
-    @Override public boolean isValid() { return true; }
-    @Override public void setState(FileEditorState state) {}
-    @Override public void addPropertyChangeListener(PropertyChangeListener listener) {}
-    @Override public void removePropertyChangeListener(PropertyChangeListener listener) {}
-    @Override public void dispose() {}
+    @Override
+    public JComponent getComponent() {
+      return pages;
+    }
+
+    @Override
+    public JComponent getPreferredFocusedComponent() {
+      return pages;
+    }
+
+    @Override
+    public VirtualFile getFile() {
+      return file;
+    }
+
+    @Override
+    public String getName() {
+      return "Jolli";
+    }
+
+    @Override
+    public boolean isModified() {
+      return false;
+    }
+
+    @Override
+    public boolean isValid() {
+      return true;
+    }
+
+    @Override
+    public void setState(FileEditorState state) {}
+
+    @Override
+    public void addPropertyChangeListener(PropertyChangeListener listener) {}
+
+    @Override
+    public void removePropertyChangeListener(PropertyChangeListener listener) {}
+
+    @Override
+    public void dispose() {}
   }
 }

@@ -12,6 +12,7 @@ import javax.swing.JTextField;
 
 /** The server's path. It is stored with the IDE, so no project can supply it. */
 public final class ServerSettings implements Configurable {
+
   private static final String KEY = "jolli.serverPath";
 
   private final Project project;
