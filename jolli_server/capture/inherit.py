@@ -67,11 +67,11 @@ def mark_reversals(sources: list[Memory], change_of: Callable[[Memory], set[int]
     return marked
 
 
-def part(source: Memory, files: list[str], confirmed: set[str]) -> Memory:
-    """What concerns these files, for one half of a split. `confirmed` are the turns whose edits are seen in it."""
+def part(source: Memory, files: list[str], elsewhere: set[str]) -> Memory:
+    """What concerns these files, for one half of a split. `elsewhere` are turns whose edits are not in it."""
     conversations = []
     for each in source.conversations:
-        ours = {t.key for t in each.turns if set(files) & set(t.files) and (not confirmed or t.key in confirmed)}
+        ours = {t.key for t in each.turns if set(files) & set(t.files) and t.key not in elsewhere}
         turns, wanted = [], bool(ours) or not any(turn.files for turn in each.turns)
         for turn in reversed(each.turns):  # Talk goes with the work that it led up to.
             wanted = turn.key in ours if turn.files else wanted

@@ -1,8 +1,9 @@
 """Finds the commits whose change a new commit carries on, when git has not said. No link is better than a wrong one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from jolli_server.capture import marks
 from jolli_server.git import commits, diff
@@ -11,7 +12,7 @@ from jolli_server.store.index import identity
 from jolli_server.store.standing import TRUNK
 from jolli_server.store.workspace import Workspace
 
-_RUN = 200
+_RUN, _BRANCHES = 200, 5
 DISTINCT = 3
 """Fewer changed lines than this may well have been written twice."""
 
@@ -28,10 +29,18 @@ class Lineage:
     def sources(self, left: str = "") -> list[Link]:
         """`left` is the tip that a reset or rebase had just left behind, whose commits need less proof."""
         abandoned = self.run([left]) if left else []
-        if found := self._copy(abandoned) or self._parts(abandoned, abandoned=True):
-            return self.links(found)
-        found = self._copy(self.alike) or self._whole_branch() or self._parts(self._neighbours(), abandoned=False)
-        return self.links(found)
+        if copy := self._copy(abandoned) or self._copy(self.alike):
+            return self.links(copy)
+        near = self._parts(abandoned, abandoned=True)
+        if near and not self._unexplained(near) and (len(near) == 1 or not any(self._misfit(near))):
+            return self.links(near)
+        runs = (self._parts(run, abandoned=False) for run in islice(self._neighbours(), _BRANCHES))
+        far = self._whole_branch() or min(filter(None, runs), key=self._misfit, default=[])
+        if near and self._unexplained(near) <= self._unexplained(far) and self._misfit(near) <= self._misfit(far):
+            return self.links(near)
+        # What was left behind may only resemble a branch that was squashed in afterwards.
+        is_needed = self._unexplained(near + far) != self._unexplained(far)
+        return self.links([memory for memory in near if is_needed and memory not in far] + far)
 
     def exact(self) -> list[list[Memory]]:
         """Each branch, then each single commit, that has the very same patch."""
@@ -127,18 +136,29 @@ class Lineage:
         """The longest: steps that cancel each other out leave no trace in the patch."""
         return max((run for run in self.exact() if len(run) > 1), key=len, default=[])
 
-    def _neighbours(self) -> list[Memory]:
-        """The branch of the memory that looks most like a part of this change."""
-        for memory in self.alike:
+    def _neighbours(self) -> Iterator[list[Memory]]:
+        """The branches of the memories that look like parts of this change, the likeliest first."""
+        seen: list[Memory] = []
+        for memory in (memory for memory in self.alike if memory not in seen):
             sample = memory.fingerprint.lines if memory.fingerprint else []
             if self.is_same_commit(memory) or (sample and len(self.change.intersection(sample)) * 2 >= len(sample)):
-                tip = self.ws.index.tips.branches.get(memory.branch)
-                if tip and self.ws.repo.is_ancestor(memory.commit_hash, tip):
-                    return self.run([tip])
-                later = [other for other in self.alike if other.branch == memory.branch]
-                chains = [self.chain(other) for other in later[:10]]
-                return max((chain for chain in chains if memory in chain), key=len, default=[memory])
-        return []
+                seen += (run := self._branch_of(memory))
+                yield run
+
+    def _branch_of(self, memory: Memory) -> list[Memory]:
+        tip = self.ws.index.tips.branches.get(memory.branch)
+        if tip and self.ws.repo.is_ancestor(memory.commit_hash, tip):
+            return self.run([tip])
+        chains = map(self.chain, [other for other in self.alike if other.branch == memory.branch][:10])
+        return max((chain for chain in chains if memory in chain), key=len, default=[memory])
+
+    def _unexplained(self, sources: list[Memory]) -> set[int]:
+        return self.change.difference(*map(self.change_of, sources))
+
+    def _misfit(self, sources: list[Memory]) -> tuple[int, int]:
+        """How many of the new commit's lines they lack, and how many of theirs it lacks."""
+        theirs = set().union(*map(self.change_of, sources))
+        return len(self.change - theirs), sum(mark ^ 1 not in theirs for mark in theirs - self.change)
 
     def _parts(self, run: list[Memory], *, abandoned: bool) -> list[Memory]:
         """Those commits of a run that are in the new one, with the steps that they or others wrote over."""

@@ -20,6 +20,7 @@ from jolli_server.capture import (
     scan,
 )
 from jolli_server.capture.attribute import Made, Pick
+from jolli_server.capture.catalog import Log
 from jolli_server.capture.edits import Scene
 from jolli_server.capture.lineage import Lineage
 from jolli_server.capture.queue import BACKFILL, LANDED, Job
@@ -97,18 +98,19 @@ class Capture:
         return Scene(self.ws.repo, files, parent, list(filter(None, dict.fromkeys(roots))), self.job.moment)
 
     @cached_property
+    def logs(self) -> list[Log]:
+        job, roots = self.job, {*self.scene.roots, *(tree.root for tree in self.ws.index.tips.worktrees)}
+        if self.past and job.action == BACKFILL:
+            return self.past.logs(roots, self.commit.authored, job.moment)
+        return catalog.load(self.ws, roots, job.moment, [] if self._is_replay else job.sessions).logs
+
+    @cached_property
     def picks(self) -> list[Pick]:
         if self._is_replay and not self._is_reworked():
             return []
         job = self.job
-        sessions = [] if self._is_replay else job.sessions
-        roots = {*self.scene.roots, *(tree.root for tree in self.ws.index.tips.worktrees)}
-        if self.past and job.action == BACKFILL:
-            logs = self.past.logs(roots, self.commit.authored, job.moment)
-        else:
-            logs = catalog.load(self.ws, roots, job.moment, sessions).logs
-        made = None if self._is_replay else Made(job.commit, self.commit.subject, sessions)
-        picks = attribute.attribute(self.ws, self.scene, logs, made)
+        made = None if self._is_replay else Made(job.commit, self.commit.subject, job.sessions)
+        picks = attribute.attribute(self.ws, self.scene, self.logs, made)
         if self._is_replay:  # Only what was written while the rebase stood still is new.
             since = max((self._time(source) for source in self._stored()), default=job.moment)
             picks = [pick for pick in picks if pick.trace.start > since and pick.trace.touches]
@@ -175,8 +177,10 @@ class Capture:
     def _sources(self) -> list[Memory]:
         sources = inherit.mark_reversals(self._stored(), self.lineage.change_of)
         if any(link.kind == "split" for link in self.job.links):
-            confirmed = {pick.trace.key for pick in self.picks if pick.files}
-            return [inherit.part(source, self.lineage.memory.files, confirmed) for source in sources]
+            edited = {turn.key for source in sources for turn in source.turns if turn.why.startswith("edited")}
+            judged = {trace.key for log in ([] if self._is_replay else self.logs) for trace in log.traces}
+            elsewhere = (edited & judged) - {pick.trace.key for pick in self.picks if pick.files}
+            return [inherit.part(source, self.lineage.memory.files, elsewhere) for source in sources]
         return sources
 
     def _attach(self, memory: Memory, entries: list[Entry]) -> Memory:

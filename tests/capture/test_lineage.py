@@ -162,6 +162,15 @@ def test_a_commit_split_within_one_file(repo):
         assert holds(repo, part, (both, chat), kind="split") == {both}
 
 
+def test_the_half_of_a_split_that_was_typed_by_hand_gets_no_conversation(repo):
+    a = work(repo, "a", files={"README.md": code("a")})
+    repo.commit("Both", {"README.md": code("a") + code("hand")}, "--amend")
+    repo.git("reset", "-q", "HEAD~")
+    by_hand = repo.commit("Mine", {"README.md": "# Project\n" + code("hand")})
+    holds(repo, repo.commit("The agent's", {"README.md": code("a") + code("hand")}), a)
+    holds(repo, by_hand, kind="split")
+
+
 def test_am_carries_our_patch_on_and_spends_nothing_on_a_strangers(sandbox, model, repo):
     mate = sandbox.clone(repo.root, "mate", "-c", "user.email=mate@example.com")
     mate.commit("Theirs", {"mate.py": code("mate")})
@@ -227,6 +236,17 @@ def test_work_after_a_hard_reset_owes_nothing_to_what_was_dropped(repo):
     repo.git("reset", "-q", "--hard", "main")
     assert holds(repo, "HEAD", work(repo, "b", files={"a.py": code("b")}), kind="commit") == set()
     assert repo.memory(a[0])["status"] == "dropped"
+
+
+def test_a_branch_squashed_in_after_a_hard_reset_owes_nothing_to_what_resembled_it(repo):
+    a, b = work(repo, "a"), work(repo, "b")
+    repo.git("checkout", "-q", "main")
+    repo.git("cherry-pick", "-n", a[0])
+    work(repo, "c")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.git("merge", "-q", "--squash", "feature")
+    repo.git("commit", "-qm", "Anything")
+    assert holds(repo, "HEAD", a, b, kind="squash") == {a[0], b[0]}
 
 
 def test_the_same_small_change_on_two_branches_is_no_copy(repo):
