@@ -128,3 +128,8 @@ def test_a_python_name_is_not_taken_for_bold(repo):
     remember(repo, repo.commit("Export it from __init__.py and `__all__`", {"a.py": "1"}))
     for command in (["view", "--commit", "1"], ["recall"], ["pr-description"]):
         assert "from `__init__.py` and `__all__`" in repo.jolli(*command).stdout
+
+
+def test_search_names_a_field_as_view_does(repo):
+    remember(repo, "HEAD", topic("Heap", trigger="Scheduling was slow."))
+    assert "  why: Scheduling was slow." in repo.jolli("search", "scheduling", "--format", "text").stdout

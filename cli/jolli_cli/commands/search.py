@@ -9,6 +9,8 @@ from jolli_server.errors import JolliError
 from jolli_server.features.search.documents import Hit, Results
 from jolli_server.methods.search import SearchParams, search
 
+_LABELS = {"trigger": "why", "response": "implementation", "todo": "follow-ups", "evidence": "conversation"}
+"""As `jolli view` calls these fields."""
 _STATUS_COLOURS = {"current": "green", "unmerged": "cyan", "reverted": "red"}
 
 
@@ -71,6 +73,6 @@ def _hit(app: App, hit: Hit, words: list[str]) -> str:
         marked = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
         pieces = re.split(f"(?<![A-Za-z])({marked})(?![A-Za-z])", hit.snippet)
         text = "".join(app.style(piece, bold=True) if at % 2 else app.style(piece) for at, piece in enumerate(pieces))
-        lines.append(f"  {app.style(hit.matched_in + ':', dim=True)} {text}")
+        lines.append(f"  {app.style(_LABELS.get(hit.matched_in, hit.matched_in) + ':', dim=True)} {text}")
     bodies = [hit.recap, *(f"## {topic.title}\n\n{render.topic(topic)}" for topic in hit.topics)]
     return "\n\n".join(["\n".join(lines), *map(app.style, filter(None, bodies))])
