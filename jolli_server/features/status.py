@@ -14,6 +14,8 @@ from jolli_server.errors import BadInput, JolliError
 from jolli_server.features import bank_sync, health, hosts, queue, sync
 from jolli_server.features.health import Check
 from jolli_server.features.install import git_hooks, scripts
+from jolli_server.features.queue import QueueStatus
+from jolli_server.features.sync import SyncStatus
 from jolli_server.git.refs import MEMORIES
 from jolli_server.records import Shape, timestamp
 from jolli_server.store import bank
@@ -58,9 +60,9 @@ class RepositoryStatus(Shape, kw_only=True):
     enabled: bool
     checks: list[Check]
     """Each part's state in words, ready to draw."""
-    queue: queue.QueueStatus
+    queue: QueueStatus
     summary_count: int
-    sync: sync.SyncStatus
+    sync: SyncStatus
     server: Server | None = None
     """The resident server, if one is running."""
     provider: ProviderInUse | None = None

@@ -1,4 +1,5 @@
 from jolli_server.features.wiki import pages, publish, timelines, upkeep
+from jolli_server.features.wiki.pages import Heading
 from jolli_server.features.wiki.shelf import Shelf
 from jolli_server.methods.registry import Params, method
 from jolli_server.methods.search import check_range
@@ -23,7 +24,7 @@ class WikiParams(Params):
 
 
 class Wiki(Shape):
-    pages: list[pages.Heading]
+    pages: list[Heading]
     total: int
     unread: int
     """Pages with decisions that no model has read. `jolli/compile` has them read."""

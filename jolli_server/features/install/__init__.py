@@ -5,7 +5,9 @@ from jolli_server.capture import reconcile
 from jolli_server.context import Context
 from jolli_server.errors import JolliError
 from jolli_server.features import hosts, importing, sync
+from jolli_server.features.hosts import HostState
 from jolli_server.features.install import git_hooks, original, scripts
+from jolli_server.features.install.git_hooks import GitHooks
 from jolli_server.git import exclude
 from jolli_server.records import Shape
 from jolli_server.store import repositories
@@ -16,8 +18,8 @@ class Enabled(Shape):
     root: str
     already: bool
     """It was enabled before this call."""
-    git_hooks: git_hooks.GitHooks
-    hosts: list[hosts.HostState]
+    git_hooks: GitHooks
+    hosts: list[HostState]
     notes: list[str]
     """What the person should know or do next."""
 
