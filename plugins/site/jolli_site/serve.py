@@ -102,7 +102,7 @@ class _Files(SimpleHTTPRequestHandler):
     def _version(self, page: bytes) -> str:
         """Changes with the page and its images."""
         version = zlib.crc32(page)
-        for address in re.findall(r'<img [^>]*src="([^":]+)"', page.decode()):
+        for address in re.findall(r'<img [^<>]*src="([^":]+)"', page.decode()):
             with contextlib.suppress(OSError):
                 version += Path(self.translate_path(urljoin(self.path, address))).stat().st_mtime_ns
         return str(version)
