@@ -14,6 +14,7 @@ import pytest
 
 from jolli_server import space_key
 from support.chat import code
+from support.sandbox import eventually
 from transports.test_resident import Peer, server
 
 HOST = "127.0.0.2"
@@ -76,6 +77,8 @@ def test_model_space_and_git_calls_take_their_clients_route(sandbox, model, prox
     pid = server(repo)["pid"]
 
     for name in ("first", "second"):
+        # A worker that is still at it would take the next commit too, by its own route.
+        eventually(lambda: psutil.Process(pid).num_threads() == 1)
         keys = {"ANTHROPIC_API_KEY": f"sk-ant-{name}", "ANTHROPIC_CUSTOM_HEADERS": f"x-team: {name}"}
         env = proxy.route | keys | {"ANTHROPIC_BASE_URL": f"{proxy.site}/{name}"}
         repo.commit(f"Add {name}", {f"{name}.py": code(name)}, env=env)
