@@ -70,6 +70,19 @@ final class Desk implements Host {
       case "look" -> {
         return onScreen(() -> things().stream().map(Placed::thing).toList());
       }
+      case "inks" -> {
+        return onScreen(() ->
+          things()
+            .stream()
+            .map(Placed::owner)
+            .filter(JTextPane.class::isInstance)
+            .map(one -> {
+              var text = ((JTextPane) one).getStyledDocument();
+              return text.getForeground(text.getCharacterElement(0).getAttributes()).getGreen();
+            })
+            .toList()
+        );
+      }
       case "said" -> {
         return said;
       }

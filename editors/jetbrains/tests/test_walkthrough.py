@@ -92,6 +92,7 @@ def test_a_commit_from_elsewhere_appears_by_itself(ide, repo):
 
 def test_reading_a_memory(ide, repo):
     Chat(repo).turn("Sign each payload, so customers can check it", {"webhooks/sign.py": "import hashlib, hmac\n"})
+    ide.do("saved")
     ide.click("row", story.SUBJECT)
     ide.see(story.RECAP)
     ide.see(story.REASON)
@@ -100,6 +101,7 @@ def test_reading_a_memory(ide, repo):
     for theme in ("light", "dark"):
         ide.do("theme", theme)
         ide.shoot(f"memory-{theme}")
+        assert {ink > 128 for ink in ide.do("inks")} == {theme == "dark"}
     ide.press("Implementation", "Claude Code", "webhooks/retry.py")
     ide.see("doubling limit")
     ide.see(story.REQUEST)

@@ -78,6 +78,8 @@ final class Prose extends JTextPane {
     int start = getDocument().getLength();
     var shape = new SimpleAttributeSet();
     var style = new SimpleAttributeSet();
+    StyleConstants.setLeftIndent(shape, 0);
+    StyleConstants.setFirstLineIndent(shape, 0);
     StyleConstants.setLineSpacing(shape, .12f);
     StyleConstants.setSpaceAbove(shape, start == 0 ? 0 : afterBlank ? 8 : 2);
     var block = BLOCK.matcher(line);
@@ -97,7 +99,7 @@ final class Prose extends JTextPane {
       }
       spans(block.group(4), style);
     }
-    getStyledDocument().setParagraphAttributes(start, 1, shape, true);
+    getStyledDocument().setParagraphAttributes(start, 1, shape, false);
   }
 
   private void spans(String text, AttributeSet plain) {
