@@ -145,7 +145,8 @@ final class Desk implements Host {
         .findFirst();
       if (found.isEmpty()) return null;
       var area = found.get().area();
-      found.get().owner().scrollRectToVisible(area);
+      var parent = (JComponent) found.get().owner().getParent(); // A text field would only scroll its own text.
+      parent.scrollRectToVisible(SwingUtilities.convertRectangle(found.get().owner(), area, parent));
       var point = new Point(area.x + (x.isEmpty() ? area.width / 2 : Integer.parseInt(x)), (int) area.getCenterY());
       SwingUtilities.convertPointToScreen(point, found.get().owner());
       return point;

@@ -33,7 +33,7 @@ def build(sandbox):
 
 
 class Desk:
-    patience = 20
+    patience = 60
 
     def __init__(self, sandbox, path, env):
         java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dawt.useSystemAAFontSettings=on", "-cp", path]

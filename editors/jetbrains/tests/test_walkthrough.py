@@ -13,6 +13,10 @@ from .desk import PLUGIN
 MARKUP = '<html><img src="http://127.0.0.1:9/a.png"> ![b](http://127.0.0.1:9/b.png)'
 
 
+def dated(ide):
+    return [one["name"] for one in ide.do("look") if one["kind"] == "row" and re.search(r"\d-\d\d-", one["name"])]
+
+
 def test_the_descriptor_names_classes_that_were_compiled(ide, sandbox):
     descriptor = ElementTree.parse(PLUGIN / "src/main/resources/META-INF/plugin.xml")
     names = [value for one in descriptor.iter() for value in one.attrib.values() if value.startswith("jolli.ide.")]
@@ -135,7 +139,9 @@ def test_the_bank_as_a_tree_a_timeline_and_a_search(ide):
     ide.click("row", "webhook-retries")
     ide.press("Build the Wiki")
     ide.click("row", "Wiki")
-    ide.click("row", story.TITLE)
+    ide.until(lambda: len(dated(ide)) > 2)
+    ide.click("row", dated(ide)[0])
+    ide.miss("Really.")
     ide.press("Timeline")
     ide.see("Log each failed", "shop")
     ide.press("Tree")
@@ -242,12 +248,13 @@ def test_sharing_to_a_space(ide):
 
 
 def test_settings_hide_secrets_and_refuse_bad_values(ide, repo):
+    ide.click("tab", "Status")
     ide.press("Settings")
     ide.see("maxTokens")
     ide.shoot("settings")
     ide.fill("maxTokens", "many")
     ide.do("keys", "ENTER")
-    ide.see("maxTokens", "many")
+    ide.see("maxTokens", "whole number")
     assert "made-up-for-the" not in str(ide.do("look"))
     ide.fill("maxTokens", "4096")
     ide.do("keys", "ENTER")
@@ -257,6 +264,7 @@ def test_settings_hide_secrets_and_refuse_bad_values(ide, repo):
 
 
 def test_status_names_a_problem_and_repairs_it(ide, repo):
+    ide.see("with 1 editor")
     (repo.root / ".git/hooks/post-commit").unlink()
     ide.do("saved")
     ide.see("doctor --fix")
@@ -272,6 +280,35 @@ def test_forgetting(ide):
     ide.see("Source commits")
     ide.press("Forget…", "Forget")
     ide.see("Log and sign", "no memory")
+
+
+def test_amending_asks_first(ide, repo):
+    repo.commit("A tpyo", {"typo.py": "FIXED = True\n"})
+    ide.see("A tpyo", "topic")
+    ide.press("More", "Amend the Last Commit…")
+    ide.fill("Message", "A typo")
+    ide.press("Amend")
+    ide.see("Replace “A tpyo”?")
+    ide.press("Replace")
+    ide.hear("Amended as")
+    ide.miss("Message")
+    assert repo.git("log", "-1", "--format=%s") == "A typo"
+
+
+def test_syncing_and_importing_the_bank(ide, repo, sandbox):
+    sandbox.run("git", "init", "-q", "--bare", "bank.git")
+    ide.click("tab", "Memory Bank")
+    ide.press("Sync the Bank")
+    ide.fill("private git repository", str(sandbox.folder / "bank.git"))
+    ide.press("Sync", "Upload")
+    eventually(lambda: repo.git("ls-remote", sandbox.folder / "bank.git"))
+    ide.miss("Upload")
+    ide.click("tab", "Status")
+    ide.press("More", "Import a Memory Bank…")
+    ide.fill("Its folder", "~/Documents/jolli")
+    ide.press("Import")
+    ide.miss("Its folder")
+    ide.click("tab", "Branch")
 
 
 def test_long_work_can_be_cancelled(ide, repo, model):

@@ -68,7 +68,7 @@ final class Editing {
           .decisions(decisions.get())
           .response(response.get())
           .todo(todo.get())
-          .category(category.get())
+          .category(category.get().equals(kind) ? null : category.get())
           .quote(quote)
           .unquote(unquote)
       );

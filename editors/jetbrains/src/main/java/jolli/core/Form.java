@@ -158,8 +158,9 @@ final class Form extends Column {
   private <T> Supplier<T> input(String label, JComponent input, JComponent shown, Supplier<T> value) {
     var caption = Look.label(label, Look.TEXT);
     caption.setLabelFor(input);
-    Look.onFocus(input, () -> shown.scrollRectToVisible(new Rectangle(shown.getSize())));
-    add(new Column(4, caption, shown));
+    var both = new Column(4, caption, shown);
+    Look.onFocus(input, () -> both.scrollRectToVisible(new Rectangle(both.getSize())));
+    add(both);
     return reading(input, value);
   }
 

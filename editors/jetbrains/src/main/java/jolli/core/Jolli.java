@@ -43,7 +43,7 @@ public final class Jolli {
   /** Call it on the UI thread. The server starts when it is first needed. */
   public Jolli(Host host, Path folder) {
     this(host, folder, new Shared());
-    shared.launcher = new Launcher(host, this::refresh);
+    shared.launcher = new Launcher(host, folder, this::refresh);
     shared.working = new WorkingMemory(this);
   }
 

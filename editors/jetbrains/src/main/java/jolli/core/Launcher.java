@@ -20,14 +20,16 @@ final class Launcher {
   private static final long QUICK_MILLIS = 30_000;
 
   private final Host host;
+  private final Path folder;
   private final Runnable changed;
   private Connection connection;
   private long startedAt;
   private int quickDeaths;
   private boolean closed;
 
-  Launcher(Host host, Runnable changed) {
+  Launcher(Host host, Path folder, Runnable changed) {
     this.host = host;
+    this.folder = folder;
     this.changed = changed;
   }
 
@@ -122,7 +124,7 @@ final class Launcher {
   }
 
   private ProcessBuilder command(String... words) {
-    var builder = new ProcessBuilder(words).directory(new File(userHome()));
+    var builder = new ProcessBuilder(words).directory(folder.toFile());
     builder.environment().clear();
     builder.environment().putAll(host.environment());
     return builder;

@@ -43,6 +43,7 @@ final class Setup {
 
   static void enable(Jolli jolli) {
     jolli.tell(String.join("\n", jolli.work("Enabling Jolli", Protocol.enable()).notes()));
+    jolli.shared.launcher.stop(false); // The next one joins the repository's resident server.
     if (!jolli.call(Protocol.providers()).chosen()) provider(jolli);
   }
 
@@ -90,7 +91,7 @@ final class Setup {
         Prose.dim(
           "Shared with the command line and your other editors, in " +
             configuration.path() +
-            ". An emptied field goes back to its default."
+            ". Save is at the end of the page. An emptied field goes back to its default."
         )
       );
       var inputs = settings

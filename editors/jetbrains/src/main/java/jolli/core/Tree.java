@@ -239,7 +239,7 @@ final class Tree extends JPanel {
         x += icon.getWidth();
       }
       int room = getWidth() - x - 16;
-      int reserved = Math.min(detail.getPreferredSize().width, room / 4);
+      int reserved = Math.min(detail.getPreferredSize().width, room / 3);
       label.setBounds(x + 2, 0, Math.min(label.getPreferredSize().width, room - reserved), getHeight());
       detail.setBounds(label.getX() + label.getWidth() + 8, 0, room - label.getWidth(), getHeight());
     }
