@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import msgspec
@@ -99,21 +99,35 @@ class _Graph:
     def status(self, commit: str) -> Status:
         reach = self.reach[commit]
         if commit in self.later or commit in self.earlier:
-            # A cherry-pick leaves its original standing, for as long as some ref reaches it.
-            copies = ("revert", "cherry-pick") if reach else ("revert",)
-            if any(other >= reach for other in self._reaches(self.later, commit, copies)):
+            if self._is_carried(commit, reach):
                 return "superseded"
-            if not reach and any(self._reaches(self.earlier, commit, ("revert",))):
+            if not reach and any(self._reaches(self.earlier, commit, lambda _: ("revert",))):
                 return "superseded"  # A rewrite that was undone: its source stands again.
             if reach and self._is_reverted(commit, set()):
                 return "reverted"
         return "current" if reach & TRUNK else "unmerged" if reach else "dropped"
 
-    def _reaches(self, edges: dict[str, list[tuple[str, str]]], start: str, skip: tuple[str, ...]) -> Iterable[int]:
+    def _is_carried(self, commit: str, reach: int) -> bool:
+        """While some ref reaches a commit, a cherry-pick leaves it standing, and so does a split that lost a part."""
+        copies = ("revert", "cherry-pick") if reach else ("revert",)
+
+        def is_lost(part: str) -> bool:
+            return max([self.reach.get(part, 0), *self._reaches(self.later, part, lambda _: copies)]) < reach
+
+        def skip(source: str) -> tuple[str, ...]:
+            parts = (part for part, kind in self.later.get(source, ()) if kind == "split")
+            return (*copies, "split") if any(map(is_lost, parts)) else copies
+
+        return any(other >= reach for other in self._reaches(self.later, commit, skip))
+
+    def _reaches(
+        self, edges: dict[str, list[tuple[str, str]]], start: str, skip: Callable[[str], tuple[str, ...]]
+    ) -> Iterable[int]:
         seen, stack = {start}, [start]
         while stack:
-            for commit, kind in edges.get(stack.pop(), ()):
-                if kind not in skip and commit not in seen and commit in self.reach:
+            skipped = skip(top := stack.pop())
+            for commit, kind in edges.get(top, ()):
+                if kind not in skipped and commit not in seen and commit in self.reach:
                     seen.add(commit)
                     stack.append(commit)
                     yield self.reach[commit]

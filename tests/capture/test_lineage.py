@@ -171,6 +171,16 @@ def test_the_half_of_a_split_that_was_typed_by_hand_gets_no_conversation(repo):
     holds(repo, by_hand, kind="split")
 
 
+def test_a_commit_on_another_branch_stands_again_when_a_part_of_its_split_is_dropped(repo):
+    both = repo.commit("Both", {"a.py": code("a"), "b.py": code("b")})
+    repo.git("branch", "kept")
+    repo.git("reset", "-q", "HEAD~")
+    repo.commit("Only a", {"a.py": code("a")}), repo.commit("Only b")
+    assert repo.memory(both)["status"] == "superseded"
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    assert repo.memory(both)["status"] == "unmerged"
+
+
 def test_am_carries_our_patch_on_and_spends_nothing_on_a_strangers(sandbox, model, repo):
     mate = sandbox.clone(repo.root, "mate", "-c", "user.email=mate@example.com")
     mate.commit("Theirs", {"mate.py": code("mate")})
