@@ -331,13 +331,16 @@ def test_it_recovers_when_the_server_dies(ide, repo):
 
 def test_a_server_that_keeps_dying_is_left_alone_and_one_can_be_installed(ide, repo, sandbox):
     broken = sandbox.folder / "bin/jolli"
-    broken.write_text("#!/bin/sh\necho 'No module named pygls' >&2; sleep 0.2\n")
+    starts = sandbox.folder / "starts"
+    broken.write_text(f"#!/bin/sh\necho >>{starts}; echo 'No module named pygls' >&2; sleep 0.2\n")
     broken.chmod(0o755)
     ide.do("path", "")
     ide.do("open", repo.root)
+    eventually(lambda: starts.exists() and starts.read_text() == "\n" * 3)
     ide.see("server stopped", "No module named pygls")
     broken.unlink()
     ide.press("Restart the Server", "Install the Server")
     ide.patience = 240
-    ide.see("After the crash")
+    ide.see("AI Commit")
+    assert starts.read_text() == "\n" * 3
     assert (sandbox.home / "ide/server/venv/bin/jolli").exists()
