@@ -64,10 +64,13 @@ class Lineage:
         if count > 1:
             return "squash"
         theirs, stored = self.change_of(source), self.ws.index.get(source.commit_hash)
-        if stored and stored.reach and self.ws.repo.git("branch", "--contains", source.commit_hash, check=False):
-            return "cherry-pick" if self.is_same_commit(source) else "squash"
+        is_kept = stored and stored.reach and self.ws.repo.git("branch", "--contains", source.commit_hash, check=False)
+        if is_kept and self.is_same_commit(source):
+            return "cherry-pick"
         if self.is_part_of(source):
             return "split"
+        if is_kept:
+            return "squash"
         return "rebase" if theirs == self.change and source.parents != self.memory.parents else "amend"
 
     def is_part_of(self, source: Memory) -> bool:
