@@ -18,7 +18,10 @@ _TAG = re.compile(r"<(?=/?(commit|diff|conversation|context|earlier)>)", re.IGNO
 
 def summarise(ws: Workspace, provider: Provider, memory: Memory, files: list[FileDiff]) -> Memory:
     """`memory` is the draft, or the memory to write again. Whatever a person wrote in it stays."""
-    request, omitted = _request(ws, memory, files, provider.budget - len(prompt.SYSTEM))
+    room = provider.budget - len(prompt.SYSTEM)
+    request, omitted = _request(ws, memory, files, room)
+    if (size := len(request.encode(errors="replace"))) > room:  # In other scripts, tokens go by bytes.
+        request, omitted = _request(ws, memory, files, room * len(request) // size)
     answer, call = model.ask(ws, provider, prompt.SYSTEM, request, prompt.Answer)
     edited = [topic for topic in memory.topics if topic.edited]
     wanted = (topic for topic in answer.topics if topic.title.strip() and not _was_removed(topic.title, memory))
