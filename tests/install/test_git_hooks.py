@@ -159,7 +159,7 @@ def test_a_shared_folder_or_a_tracked_hook_is_never_written(sandbox, repo, hooke
     if result.git_hooks.kind == "config":
         assert hooked.events(repo) == ["post-commit"]
     else:
-        assert result.git_hooks.missing == list(scripts.EVENTS)
+        assert result.git_hooks.missing == [e for e in scripts.EVENTS if e != "pre-push"]
         assert git_hooks.OTHER_NUDGES in result.notes[0]
 
 
