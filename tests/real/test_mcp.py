@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.agent_rig import AGENTS, Mcp
+from support.agent_rig import AGENTS, Mcp, Shell
 from support.memories import remember, topic
 
 DECISION = "A token bucket, because a fixed window lets bursts through."
@@ -16,7 +16,9 @@ def prepare(repo):
 
 @pytest.mark.parametrize("agent", list(AGENTS), indirect=True)
 def test_it_calls_search(agent, repo):
-    turn = agent.run(prepare(repo), "How do we limit requests?", Mcp("search", {"query": "token bucket"}))
+    # Codex does not wait for its MCP servers to start, and a scripted model answers sooner than a real one.
+    thinking = [Shell("sleep 6")] * (agent.name == "codex")
+    turn = agent.run(prepare(repo), "How do we limit requests?", *thinking, Mcp("search", {"query": "token bucket"}))
     assert DECISION not in turn.sent(0)
     assert DECISION in turn.sent()
 
