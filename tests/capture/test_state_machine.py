@@ -42,6 +42,7 @@ afterwards = st.sampled_from(["nothing"] * 6 + ["run"] * 2 + ["outage", "kill"])
 manner = st.tuples(st.sampled_from([True, False]), afterwards, st.integers(1, 90))
 
 
+@pytest.mark.timeout(0 if "JOLLI_HISTORIES" in os.environ else 300)
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="a worker is forked to be killed")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_each_live_commit_holds_exactly_the_conversation_that_made_it():
