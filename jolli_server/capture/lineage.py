@@ -32,7 +32,8 @@ class Lineage:
         if copy := self._copy(abandoned) or self._copy(self.alike):
             return self.links(copy)
         near = self._parts(abandoned, abandoned=True)
-        if near and not self._unexplained(near) and (len(near) == 1 or not any(self._misfit(near))):
+        lacking, surplus = self._misfit(near)
+        if near and not lacking and (not surplus or (len(near) == 1 and not self._stands_whole())):
             return self.links(near)
         runs = (self._parts(run, abandoned=False) for run in islice(self._neighbours(), _BRANCHES))
         far = self._whole_branch() or min(filter(None, runs), key=self._misfit, default=[])
@@ -154,6 +155,10 @@ class Lineage:
             return self.run([tip])
         chains = map(self.chain, [other for other in self.alike if other.branch == memory.branch][:10])
         return max((chain for chain in chains if memory in chain), key=len, default=[memory])
+
+    def _stands_whole(self) -> bool:
+        """Does some ref reach the very same patch? Then this is no part of a split."""
+        return any(stored.reach for stored in self.ws.index.many(run[-1].commit_hash for run in self.exact()).values())
 
     def _unexplained(self, sources: list[Memory]) -> set[int]:
         return self.change.difference(*map(self.change_of, sources))

@@ -259,6 +259,17 @@ def test_a_branch_squashed_in_after_a_hard_reset_owes_nothing_to_what_resembled_
     assert holds(repo, "HEAD", a, b, kind="squash") == {a[0], b[0]}
 
 
+def test_one_commit_squashed_in_is_no_part_of_a_larger_one_that_was_dropped(repo):
+    a = work(repo, "a")
+    repo.git("checkout", "-q", "main")
+    repo.git("cherry-pick", "-n", a[0])
+    work(repo, "c")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.git("merge", "-q", "--squash", "feature")
+    repo.git("commit", "-qm", "Anything")
+    assert holds(repo, "HEAD", a, kind="squash") == {a[0]}
+
+
 def test_the_same_small_change_on_two_branches_is_no_copy(repo):
     one = work(repo, "one", files={"version.txt": "version = 2\n"})
     repo.wait()
