@@ -24,7 +24,7 @@ def summarise(ws: Workspace, provider: Provider, memory: Memory, files: list[Fil
         request, omitted = _request(ws, memory, files, room * len(request) // size)
     answer, call = model.ask(ws, provider, prompt.SYSTEM, request, prompt.Answer)
     edited = [topic for topic in memory.topics if topic.edited]
-    wanted = (topic for topic in answer.topics if topic.title.strip() and not _was_removed(topic.title, memory))
+    wanted = (topic for topic in answer.topics if topic.title.strip() and not _is_settled(topic.title, memory))
     topics = [_topic(ws, memory, topic, {file.path for file in files}) for topic in wanted]
     if not (topics or edited or memory.removed):
         raise ModelError("The model's answer had no topic.")
@@ -68,10 +68,11 @@ def _earlier(memory: Memory) -> str:
     return "\n\n".join([*(f"## {title} (removed by a person)" for title in memory.removed), *texts])
 
 
-def _was_removed(title: str, memory: Memory) -> bool:
-    """The model is told to leave it out. This catches one that writes it again under much the same title."""
+def _is_settled(title: str, memory: Memory) -> bool:
+    """The model is told to leave out what a person edited or removed. This catches one that writes it again."""
     words = marks.words(title.lower())
-    others = (marks.words(removed.lower()) for removed in memory.removed)
+    taken = [*memory.removed, *(topic.title for topic in memory.topics if topic.edited)]
+    others = (marks.words(other.lower()) for other in taken)
     return any(len(words & other) >= 0.7 * len(words | other) for other in others)
 
 

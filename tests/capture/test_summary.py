@@ -174,6 +174,13 @@ def test_the_daily_cap_holds(sandbox, model, repo):
     assert len(model.requests) == 1 and "maxCallsPerDay" in memory["summaryError"]
 
 
+def test_regenerate_does_not_double_a_topic_that_a_person_edited(model, repo):
+    repo.memory(repo.commit("Add a", {"a.py": code("a")}))
+    repo.jolli("edit", "HEAD", "--topic", "1", "--decisions", "Mine.")
+    repo.jolli("regenerate", "HEAD")
+    assert [topic["decisions"] for topic in repo.memory()["topics"]] == ["Mine."]
+
+
 def test_regenerate_asks_again_and_needs_a_provider(sandbox, model, repo):
     Chat(repo).turn("Write the parser", {"a.py": code("a")})
     repo.memory(repo.commit("Add a"))
