@@ -3,6 +3,7 @@
 Commits come in branches of equal length. The last is checked out and unmerged, and the newest 500 still exist.
 """
 
+import hashlib
 import itertools
 import json
 import random
@@ -79,7 +80,7 @@ def _write_code(repo, rng, count, open_every):
         lines = "".join(f"value_{n}_{line} = {prose(rng, 1, 3)!r}\n" for line in range(4))
         files[path] = [*files.get(path, [])[-49:], lines]
         changes.append(change := _Change("", branch, path, prose(rng, 1, 7)[:-1], first + 60 * n))
-        stream.append(_commit("refs/heads/main", change.at, change.subject, f"mark :{n + 1}\n"))
+        stream.append(_commit(n + 1, change.at, change.subject))
         stream.append(f"from {tips.get(branch, trunk)}\n{_file(path, ''.join(files[path]))}\nget-mark :{n + 1}\n")
         tips[branch] = f":{n + 1}"
         if (n + 1) % length == 0 and group < last and (not open_every or (group + 1) % open_every):
@@ -91,13 +92,15 @@ def _write_code(repo, rng, count, open_every):
 
 
 def _write_memories(repo, rng, changes):
-    command, entries = ["git", "fast-import", "--quiet", "--depth=0"], []
-    with subprocess.Popen(command, cwd=repo.root, env=repo.sandbox.env, stdin=subprocess.PIPE, text=True) as git:
+    """Only blobs go through `fast-import`, which takes quadratic time to fill one folder."""
+    command, entries, blobs = ["git", "fast-import", "--quiet", "--depth=0"], [], {}
+    with subprocess.Popen(command, cwd=repo.root, env=repo.sandbox.env, stdin=subprocess.PIPE) as git:
 
         def put(path, value):
-            git.stdin.write(_file(path, json.dumps(value)))
+            content = json.dumps(value).encode()
+            git.stdin.write(b"blob\ndata %d\n%s\n" % (len(content), content))
+            blobs[path] = hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
 
-        git.stdin.write(_commit(BRANCH, changes[-1].at, "Add summaries"))
         for n, (hash, branch, path, subject, at) in enumerate(changes):
             topics = [_topic(rng, path) for _ in range(rng.randint(1, 3))]
             topics[0]["decisions"] += f" Called {rare(n)}."
@@ -112,7 +115,10 @@ def _write_memories(repo, rng, changes):
         put("index.json", {"version": 3, "entries": entries})
         done = {"version": 1, "status": "completed", "migratedCount": 0, "skippedCount": 0, "fresh": True}
         put("schema-v5-migration.json", done | dict.fromkeys(("startedAt", "completedAt"), timestamp()))
-    assert git.returncode == 0
+    index = {"GIT_INDEX_FILE": str(repo.sandbox.folder / "index")}
+    listing = "".join(f"100644 {blobs[path]}\t{path}\n" for path in sorted(blobs))
+    repo.git("update-index", "--index-info", stdin=listing, env=index)
+    repo.git("update-ref", BRANCH, repo.git("commit-tree", "-m", "Add summaries", repo.git("write-tree", env=index)))
 
 
 def _topic(rng, path):
@@ -121,8 +127,9 @@ def _topic(rng, path):
     return text | {"decisions": decisions, "filesAffected": [path], "category": "feature", "importance": "major"}
 
 
-def _commit(ref, at, message, mark=""):
-    return f"commit {ref}\n{mark}committer Dev <dev@example.com> {at} +0000\ndata {len(message)}\n{message}\n"
+def _commit(mark, at, message):
+    who = f"committer Dev <dev@example.com> {at} +0000"
+    return f"commit refs/heads/main\nmark :{mark}\n{who}\ndata {len(message)}\n{message}\n"
 
 
 def _file(path, text):
