@@ -61,6 +61,7 @@ def test_working_memory_follows_the_work_and_takes_choices(code, repo):
     box = code.row(WORKING, "Webhooks are lost").get_by_role("checkbox")
     for state in ("left-out", "included"):
         expect(box).to_be_checked(checked=state == "left-out")
+        code.page.wait_for_timeout(2000)  # VS Code drops a click that comes in the instant of a redraw.
         box.click()
         eventually(lambda state=state: repo.json("pending", "--json")["conversations"][0]["state"] == state)
     code.press(WORKING, "Add a Note")
@@ -71,6 +72,7 @@ def test_working_memory_follows_the_work_and_takes_choices(code, repo):
 
 
 def test_ai_commit_takes_the_checked_files_and_outlives_a_refusal(code, repo):
+    code.page.wait_for_timeout(2000)
     code.row(WORKING, "scratch.txt").get_by_role("checkbox").click()
     repo.write({".git/hooks/commit-msg": "#!/bin/sh\necho 'Name a ticket.'; grep -q SHOP \"$1\"\n"})
     (repo.root / ".git/hooks/commit-msg").chmod(0o755)
