@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 JOLLI = str(Path(sys.executable).with_name("jolli"))
 TARGETS = {100: 3, 1000: 30}
@@ -58,7 +58,7 @@ def edit(root, env, count, page):
                 with page.expect_event("domcontentloaded"), (root / "s2/p60.md").open("a") as file:
                     file.write(f"\nEdit number {n}\n")
                 times.append(time.perf_counter() - began)
-                expect(page.locator("article")).to_contain_text(f"Edit number {n}", timeout=100)
+                assert f"Edit number {n}" in page.locator("article").inner_text()
         finally:
             server.terminate()
     print(f"{count} pages: an edit shows in {statistics.median(times):.2f} s (worst {max(times):.2f} s); target 1 s")
