@@ -178,10 +178,14 @@ class Lineage:
             lasting = {mark for mark in theirs if mark ^ 1 not in everything} | (theirs & self.change)
             shared = len(theirs & self.change)
             enough = 0.5 * min(len(lasting), len(self.change)) if abandoned else 0.7 * len(lasting)
-            if shared >= max(1, enough) or (self.is_same_commit(memory) and set(memory.files) & set(self.memory.files)):
+            if shared >= max(1, enough):
                 kept.add(memory.commit_hash)
             elif not lasting:
                 cancelled.add(memory.commit_hash)
+        # A conflict may leave only the author, date and subject. But commits made in one second can share those too.
+        same = {m.commit_hash for m in run if self.is_same_commit(m) and set(m.files) & set(self.memory.files)}
+        if not kept or (abandoned and not kept & same):
+            kept |= same
         taken = set().union(*(changes[commit] for commit in kept))
         if kept and len(kept | cancelled) == len(run):
             return run

@@ -126,6 +126,21 @@ def test_a_rebase_during_an_outage_is_summarised_once_afterwards(model, repo):
     assert sum("We chose a" in prompt for prompt in model.prompts) == 1
 
 
+def test_the_same_author_date_and_subject_do_not_make_a_source(repo):
+    def commit(name, text):
+        chat = Chat(repo).turn(name, {"f.py": text}, f"We chose {name} because it is simplest.")
+        return repo.commit("Anything", None, "--date", "2027-01-01T12:00:00Z"), chat.id
+
+    apart = "".join(f"# line {n}\n" for n in range(9))
+    repo.commit("Base", {"f.py": apart})
+    repo.git("branch", "target")
+    commit("a", code("a") + apart)
+    b = commit("b", code("a") + apart + code("b"))
+    repo.git("checkout", "-q", "target")
+    repo.git("cherry-pick", "-n", b[0])
+    assert holds(repo, repo.commit("Anything", None, "--date", "2027-01-01T12:00:00Z"), b) == {b[0]}
+
+
 def test_a_reversed_decision_says_which_stands(repo):
     work(repo, "redis", files={"cache.py": code("redis")})
     work(repo, "memory", files={"cache.py": code("memory")})

@@ -95,13 +95,13 @@ class Histories(RuleBasedStateMachine):
     def squash_by_reset(self, depth, more, how):
         self.have(depth, how)
         self.git("reset", "-q", "--soft", f"HEAD~{depth}")
-        self.play("squash by reset", how, ["commit", "-qm", f"Together {more and self.write(*more)}"])
+        self.play("squash by reset", how, ["commit", "-qm", f"Together {len(self.story)} {more and self.write(*more)}"])
 
     @rule(which=some, how=manner)
     def squash_by_merge(self, which, how):
         if choices := [branch for branch in BRANCHES if self.applies(f"HEAD..{branch}", "HEAD")]:
             merge = ["merge", "-q", "--squash", choices[which % len(choices)]]
-            self.play("squash by merge", how, merge, ["commit", "-qm", "Anything"])
+            self.play("squash by merge", how, merge, ["commit", "-qm", f"Anything {len(self.story)}"])
 
     @rule(depth=depths, line=some, verb=st.sampled_from(["squash", "fixup", "drop", "swap"]), how=manner)
     def rebase_interactively(self, depth, line, verb, how):
