@@ -39,7 +39,9 @@ def deafen(repo):
 
 
 def test_a_hook_alone_stores_the_memory_even_with_a_bare_path(repo):
-    commit = repo.commit("Add a", {"a.py": code("a")}, env={"PATH": "/usr/bin:/bin"})
+    git = shutil.which("git", path=repo.sandbox.env["PATH"])  # The one that `enable` chose its kind of hook for.
+    repo.run(git, "commit", "--allow-empty", "-qm", "Add a", env={"PATH": "/usr/bin:/bin"})
+    commit = repo.git("rev-parse", "HEAD")
     eventually(lambda: repo.workspace().index.get(commit))
     eventually(lambda: list((repo.sandbox.home / "Documents/jolli/my project/main").glob("add-a-*.md")))
     assert repo.git("status", "--porcelain") == ""
