@@ -55,13 +55,15 @@ def edit(root, env, count, page):
             for n in range(7):
                 time.sleep(2)
                 began = time.perf_counter()
-                with page.expect_event("domcontentloaded"), (root / "s2/p60.md").open("a") as file:
+                with (root / "s2/p60.md").open("a") as file:
                     file.write(f"\nEdit number {n}\n")
+                page.wait_for_function("text => document.body?.textContent.includes(text)", arg=f"Edit number {n}")
                 times.append(time.perf_counter() - began)
-                assert f"Edit number {n}" in page.locator("article").inner_text()
         finally:
             server.terminate()
-    print(f"{count} pages: an edit shows in {statistics.median(times):.2f} s (worst {max(times):.2f} s); target 1 s")
+    print(
+        f"{count} pages: an edit shows in {statistics.median(times):.2f} s (each: {', '.join(f'{t:.2f}' for t in times)}); target 1 s"
+    )
 
 
 def main():
