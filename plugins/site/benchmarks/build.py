@@ -61,9 +61,7 @@ def edit(root, env, count, page):
                 times.append(time.perf_counter() - began)
         finally:
             server.terminate()
-    print(
-        f"{count} pages: an edit shows in {statistics.median(times):.2f} s (each: {', '.join(f'{t:.2f}' for t in times)}); target 1 s"
-    )
+    print(f"{count} pages: an edit shows in {statistics.median(times):.2f} s (worst {max(times):.2f} s); target 1 s")
 
 
 def main():
