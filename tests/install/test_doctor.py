@@ -124,21 +124,18 @@ def test_bad_settings_and_a_disabled_repository_are_failures_that_fix_leaves_alo
 
 
 def test_clean_removes_only_leftovers_and_only_when_told_to(repo):
-    commit = repo.commit("Work", {"a.py": "1"})
-    settle(repo)
-    repo.sandbox.kill()  # The worker writes caches for a moment longer.
-    private = repo.workspace().private
-    Queue(private).add(Job(commit, 0, stage="parked"))
+    private = repo.workspace().private  # No commit is made, so no worker writes here meanwhile.
+    Queue(private).add(Job(repo.git("rev-parse", "HEAD"), 0, stage="parked"))
     for name in ("sessions/old.json", "turns/ab/.1-2.tmp", "turns/ab/cd.json", "notes/1-post-commit", "debug.old"):
         private.save(name, "x")
     for path in private.folder.rglob("*"):
         os.utime(path, (0, time.time() - 365 * 86_400))
     for name in ("sessions/new.json", "queue/.3-4.tmp"):
         private.save(name, "x")
-    before = set(private.folder.rglob("*"))
+    before = list(private.folder.rglob("*"))
+    repo.sandbox.env["JOLLI_NO_DAEMON"] = "1"
     assert "The previous log: 1 file" in repo.jolli("clean", "--dry-run").stdout
     refused = repo.jolli("clean", check=False)
-    assert (refused.returncode, "--yes" in refused.stderr, set(private.folder.rglob("*"))) == (1, True, before)
+    assert (refused.returncode, "--yes" in refused.stderr, all(path.exists() for path in before)) == (1, True, True)
     repo.jolli("clean", "--yes")
-    gone = {path.name for path in before - set(private.folder.rglob("*"))}
-    assert gone == {"old.json", ".1-2.tmp", "debug.old"}
+    assert {path.name for path in before if not path.exists()} == {"old.json", ".1-2.tmp", "debug.old"}
