@@ -1,4 +1,4 @@
-"""Gives a memory its plans, notes and references, and a model their text."""
+"""Gives a memory its plans, notes and references."""
 
 from msgspec.structs import replace
 
@@ -62,21 +62,6 @@ def unwanted(ws: Workspace, session: Session, entries: list[Entry]) -> set[str]:
         for entry, each in references.readings(ws, entries)
         if BY_NAME[each.reference.source].bookmark or reference_id(each.reference) in left_out
     }
-
-
-def for_model(ws: Workspace, memory: Memory, room: int) -> str:
-    """In at most `room` characters. Long items give way, so that every item is heard."""
-    texts = [f"## Note from the author: {note.title}\n{note.content}" for note in memory.notes]
-    texts += [f"## Plan: {plan.title}\n{plan.content}" for plan in memory.plans]
-    for reference in memory.references:
-        source = BY_NAME.get(reference.source)
-        if not (source and source.bookmark):
-            head = f"## {source.label if source else reference.source} {reference.native_id}: {reference.title}"
-            texts.append(f"{head}\n{ws.private.load(references.body_file(reference), str) or ''}")
-    for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
-        texts[at] = texts[at][: max(0, room // (len(texts) - done) - 2)].strip()
-        room -= len(texts[at]) + 2
-    return "\n\n".join(filter(None, texts))
 
 
 def reference_id(reference: Reference) -> str:

@@ -1,12 +1,13 @@
-"""Fits a diff and a conversation into what a model can read, giving up what matters least first."""
+"""Fits a diff, a conversation and their context into what a model can read, giving up what matters least first."""
 
 from collections.abc import Callable
 
 from jolli_server import render
-from jolli_server.capture import reasons, withheld
+from jolli_server.capture import reasons, references, withheld
 from jolli_server.capture.conversation import clip
+from jolli_server.capture.reference_sources import BY_NAME
 from jolli_server.git.diff import FileDiff
-from jolli_server.records import Conversation, Message
+from jolli_server.records import Conversation, Memory, Message
 from jolli_server.redact import redact
 from jolli_server.store.workspace import Workspace
 
@@ -57,6 +58,19 @@ def conversation_text(ws: Workspace, conversations: list[Conversation], room: in
     ]
     text = "\n\n".join(clip(m.text, max(80, limits[m.role == "human"] - 2)) for m in messages if m.text)
     return clip(text, room), ["The conversation was shortened to fit."] * (whole > room)
+
+
+def context_text(ws: Workspace, memory: Memory, room: int) -> str:
+    """Notes, plans and references. Long items give way, so that every item is heard."""
+    texts = [f"## Note from the author: {note.title}\n{note.content}" for note in memory.notes]
+    texts += [f"## Plan: {plan.title}\n{plan.content}" for plan in memory.plans]
+    for reference in memory.references:
+        source = BY_NAME.get(reference.source)
+        if not (source and source.bookmark):
+            head = f"## {source.label if source else reference.source} {reference.native_id}: {reference.title}"
+            texts.append(f"{head}\n{ws.private.load(references.body_file(reference), str) or ''}")
+    share = fair_share([len(text) for text in texts], room - 2 * len(texts))
+    return "\n\n".join(filter(None, (text[:share].strip() for text in texts)))
 
 
 def _facts(file: FileDiff, held_back: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from jolli_server.capture import attachments, budget, marks, model, reasons
+from jolli_server.capture import budget, marks, model, reasons
 from jolli_server.capture.conversation import clip
 from jolli_server.errors import ModelError
 from jolli_server.git.diff import FileDiff
@@ -46,7 +46,7 @@ def _request(ws: Workspace, memory: Memory, files: list[FileDiff], room: int) ->
     parts = {
         "commit": clip(f"Branch: {memory.branch}\nKind: {memory.commit_type}\n\n{memory.commit_message}", room // 20),
         "earlier": clip(_earlier(memory), room // 4),
-        "context": attachments.for_model(ws, memory, room // 8),
+        "context": budget.context_text(ws, memory, room // 8),
     }
     room -= sum(map(len, parts.values())) + 200
     changed = sum(len(line) + 1 for file in files for line in file.hunks) + 200 * len(files)

@@ -10,6 +10,7 @@ from typing import IO
 import msgspec
 
 from jolli_server.git.repo import Repo
+from jolli_server.git.work import empty_tree
 
 FILE_LIMIT = 400_000
 TOTAL_LIMIT = 8_000_000
@@ -82,8 +83,7 @@ def patch_ids(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
 
 
 def _against(repo: Repo, head: str, *options: str) -> list[FileDiff]:
-    base = head or repo.git("hash-object", "-t", "tree", "--stdin", stdin="")
-    command = "diff-index", "--no-ext-diff", "--no-textconv", "-p", "-M", *options, base, "--"
+    command = "diff-index", "--no-ext-diff", "--no-textconv", "-p", "-M", *options, head or empty_tree(repo), "--"
     with repo.start(*command, quiet=True) as process:
         assert process.stdout
         return list(_parse(_lines(process.stdout)))
