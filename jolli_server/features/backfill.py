@@ -1,4 +1,4 @@
-"""Memories for commits from before `enable`, and new summaries of those that have one."""
+"""Memories for commits from before `enable`, and summaries for those that have only a draft or need a new one."""
 
 from jolli_server import render
 from jolli_server.capture import model, nudge, worker
@@ -21,7 +21,7 @@ class Candidate(Shape):
 
 class Backfill(Shape):
     commits: list[Candidate]
-    """Those without a memory, oldest first."""
+    """Those without a memory, or with only a draft when there is a provider. Oldest first."""
     model_calls: int
     """How many calls they take at most."""
     message: str
@@ -32,8 +32,14 @@ def backfill(ws: Workspace, last: int | None, revisions: list[str], *, dry_run: 
     found = _named(ws, revisions) if revisions else _own(ws, last)
     queue, known = Queue(ws.private), ws.index.known(commit.hash for commit in found)
     queued = {job.commit for job in queue.jobs() if job.active}
-    missing = [commit for commit in found if commit.hash not in known or commit.hash in queued]
-    calls = len(missing) if model.provider(ws) else 0
+    has_model = model.provider(ws) is not None
+    stored = ws.index.many(known) if has_model else {}
+    drafts = {
+        commit for commit, each in stored.items() if each.memory.author == "draft" and each.status != "superseded"
+    }
+    done = known - queued - drafts
+    missing = [commit for commit in found if commit.hash not in done]
+    calls = len(missing) * has_model
     listed, many = [Candidate(c.hash, render.subject(c.message)) for c in missing], render.count(len(missing), "commit")
     if not missing:
         return Backfill([], 0, "Every one of those commits has a memory." if found else "You have no commits here.")
@@ -46,10 +52,14 @@ def backfill(ws: Workspace, last: int | None, revisions: list[str], *, dry_run: 
     unmerged = set(commits.between(ws.repo, ["HEAD"], ws.index.tips.landed))
     for commit in (commit for commit in missing if commit.hash not in queued):
         where = branch if commit.hash in unmerged else ws.index.tips.trunk
-        queue.add(Job(commit.hash, commit.committed + 1, branch=where, action=BACKFILL))
+        job = Job(commit.hash, commit.committed + 1, branch=where, action=BACKFILL)
+        if commit.hash in drafts:
+            job = queue.get(commit.hash) or job  # It may be waiting for a closing reply.
+            job.stage, job.copy, job.branch = "model", False, stored[commit.hash].memory.branch
+        queue.add(job)
     worker.drafts(ws)
     nudge.wait(ws, _PATIENCE, stop_on_error=True)
-    left = [job for commit in missing if (job := queue.get(commit.hash)) and job.active]
+    left = [each for commit in missing if (each := queue.get(commit.hash)) and each.active]
     rest = f" {len(left):,} wait for the model, and go on in the background. {left[0].error}".rstrip() if left else ""
     return Backfill(listed, calls, f"Remembered {many}.{rest}")
 

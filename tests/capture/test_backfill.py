@@ -30,6 +30,21 @@ def test_backfill_uses_each_commits_own_sessions_and_resumes(sandbox, model):
     assert "no commit `nope`" in repo.jolli("backfill", "--hashes", "nope", check=False).stderr
 
 
+def test_drafts_from_before_there_was_a_provider_are_summarised_when_asked(sandbox, model, repo):
+    key = sandbox.env.pop("ANTHROPIC_API_KEY")
+    chat = Chat(repo).turn("Write a", {"a.py": code("a")})
+    assert repo.memory(repo.commit("Add a"))["writtenBy"] == "draft"
+    assert "Every one of those commits has a memory." in repo.jolli("backfill", "--last", "1").stdout
+    chat.path.unlink()
+    sandbox.env["ANTHROPIC_API_KEY"] = key
+    assert repo.memory()["writtenBy"] == "draft" and not model.requests
+    assert "1 commit to remember, with up to 1 model call." in repo.jolli("backfill", "--last", "1", "--dry-run").stdout
+    repo.jolli("backfill", "--last", "1")
+    assert ((memory := repo.memory())["writtenBy"], sessions(memory)) == ("model", {chat.id})
+    assert "Write a" in str(model.requests[0])
+    assert "Every one of those commits has a memory." in repo.jolli("backfill", "--last", "1").stdout
+
+
 @pytest.mark.parametrize("store", STORES)
 def test_every_agents_session_is_found_for_a_commit_of_its_time(sandbox, store):
     agent, expected = install(store, sandbox.home)

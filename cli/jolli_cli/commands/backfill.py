@@ -18,7 +18,8 @@ _SHOWN = 20
 def command(app: App, last: int, everything: bool, hashes: str, dry_run: bool, yes: bool, form: str) -> None:
     """Give memories to commits from before `enable`.
 
-    Each gets the sessions that are still on disk from its own time. If it is interrupted, it resumes.
+    Each gets the sessions that are still on disk from its own time. With a provider, commits that have only a draft
+    are summarised too. If it is interrupted, it resumes.
     """
     params = BackfillParams(last=last, all=everything, hashes=hashes.replace(",", " ").split(), dry_run=dry_run)
     if form == "json":
