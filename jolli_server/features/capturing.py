@@ -1,9 +1,11 @@
 """What a nudge sets going: capture, and what follows each batch of new memories."""
 
 import os
+import shutil
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 
 from jolli_server import attach
 from jolli_server.capture import shelf, worker
@@ -25,6 +27,7 @@ STEPS: list[Callable[[Workspace], object]] = [
     git_hooks.follow_settings,
 ]
 """Each is quick when nothing has changed."""
+_FULL = 20_000_000
 
 
 def nudged(ctx: Context, private: str = "") -> None:
@@ -51,7 +54,9 @@ def work(ctx: Context) -> None:
     except (NotARepository, Cancelled):
         pass
     except Exception:
-        log(Workspace(ctx), "error", traceback.format_exc())
+        log(ws := Workspace(ctx), "error", traceback.format_exc())
+        if _was_given_room(ws):
+            work(ctx)
 
 
 def after_capture(ws: Workspace) -> None:
@@ -63,3 +68,15 @@ def after_capture(ws: Workspace) -> None:
             raise
         except Exception:
             log(ws, "error", traceback.format_exc())
+
+
+def _was_given_room(ws: Workspace) -> bool:
+    """On a full disk not even the time of the next try can be saved, so one worker stays to watch for room."""
+    with suppress(OSError, Cancelled):
+        free = shutil.disk_usage(ws.private.folder).free
+        with ws.private.lock("room", 0) as is_ours:
+            while is_ours and free < _FULL and ws.private.enabled:
+                ws.ctx.sleep(2)
+                if shutil.disk_usage(ws.private.folder).free > 2 * free:
+                    return True
+    return False

@@ -161,13 +161,14 @@ def test_a_full_disk_only_delays_it(repo):
     chat = Chat(repo).turn("Write a " * 500, {"a.py": code("a")})
     commit = repo.commit("Add a")
     for blocks in (0, 1, 4, 64):  # No file may grow past this, which fails writes as a full disk does.
-        repo.run("sh", "-c", f"trap '' XFSZ; ulimit -f {blocks}; JOLLI_NO_DAEMON=1 jolli view", check=False)
-        repo.sandbox.kill()
+        # Without -B, Python would leave half a bytecode file in the installation, and fail on it ever after.
+        repo.run("sh", "-c", f"trap '' XFSZ; ulimit -f {blocks}; {sys.executable} -B -c '{ONCE}'", check=False)
     assert heads(repo, [commit]) == [1] and sessions(repo.memory()) == {chat.id}
     assert repo.run("git", "fsck", "--strict", "--no-dangling").stderr == ""
 
 
-def test_a_disk_that_is_really_full_only_delays_it(sandbox):
+def on_a_small_disk(sandbox, script):
+    """Runs a script in a repository that has one commit to capture, on a disk that only that shell sees."""
     sandbox.env["JOLLI_NO_DAEMON"] = "1"
     (disk := sandbox.folder / "disk").mkdir()
     mount = "mount -t tmpfs -o size=4m tmpfs disk"
@@ -179,17 +180,32 @@ def test_a_disk_that_is_really_full_only_delays_it(sandbox):
     chat = Chat(repo).turn("Write a " * 500, {"a.py": code("a")})
     commit = repo.commit("Add a")
     sandbox.run("cp", "-a", repo.root, "copy")
-    # The mount is seen by this shell alone. Each round frees a little more, so that another write is the one to fail.
-    script = f"""{mount} && cp -a copy disk/project && cd disk/project || exit 1
-        for free in 0 4 12 24 40 60; do
-            cat /dev/zero >> ../filler; truncate -s -${{free}}k ../filler; timeout 20 {sys.executable} -c '{ONCE}'
-        done
-        rm ../filler; cp -a . ../../after"""
-    assert "No space left" in sandbox.run("unshare", "-rm", "sh", "-c", script).stderr.partition("Traceback")[2]
+    whole = f"{mount} && cp -a copy disk/project && cd disk/project || exit 1\n{script}\ncp -a . ../../after"
+    said = sandbox.run("unshare", "-rm", "sh", "-c", whole).stderr
     shutil.rmtree(repo.root)
     (sandbox.folder / "after").rename(repo.root)
+    return repo, commit, chat, said
+
+
+def test_a_disk_that_is_really_full_only_delays_it(sandbox):
+    # Each round frees a little more, so that another write is the one to fail.
+    script = f"""for free in 0 4 12 24 40 60; do
+            cat /dev/zero >> ../filler; truncate -s -${{free}}k ../filler; timeout 20 {sys.executable} -c '{ONCE}'
+        done
+        rm ../filler"""
+    repo, commit, chat, said = on_a_small_disk(sandbox, script)
+    assert "No space left" in said.partition("Traceback")[2]
     assert heads(repo, [commit]) == [1] and sessions(repo.memory()) == {chat.id}
     assert repo.run("git", "fsck", "--strict", "--no-dangling").returncode == 0
+
+
+def test_capture_goes_on_unasked_once_the_disk_has_room(sandbox):
+    script = f"""cat /dev/zero >> ../filler
+        {sys.executable} -m jolli_server &
+        until [ -e .git/jolli/room.lock ]; do kill -0 $! || exit 1; sleep 0.05; done
+        rm ../filler; wait"""
+    repo, commit, chat, _ = on_a_small_disk(sandbox, script)
+    assert repo.workspace().index.get(commit).memory.conversations[0].session == chat.id
 
 
 def test_an_agents_hook_finds_a_commit_that_skipped_gits_hooks(sandbox, repo):
