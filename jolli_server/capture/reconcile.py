@@ -38,11 +38,10 @@ def reconcile(ws: Workspace) -> int:
     started = int(time.time())
     ws.index.refresh()
     tips, scan = ws.index.tips, ws.private.load(FILE, Scan) or _restart(ws)
-    trees = _open_trees(ws, tips)
+    trees, names = _open_trees(ws, tips), set(notes.names(ws))
     made = {root: _settled_moves(ws, tree, scan.cursors.get(root, scan.since)) for root, tree in trees.items()}
     busy = {root for root, found in made.items() if found is None}
-    names = notes.names(ws)
-    noted = [note for note in notes.read(ws) if note.root not in busy]
+    noted = [note for note in notes.read(ws) if note.root not in busy and not _is_early(note, names, made)]
     local = {*tips.branches.values(), *(tree.head for tree in tips.worktrees if tree.head and tree.branch)}
     local |= {head for root in trees.keys() - busy if (head := _detached_head(ws, tips, root, trees[root]))}
     if busy:  # Its branch moves a moment before a rebase ends.
@@ -69,7 +68,7 @@ def reconcile(ws: Workspace) -> int:
         queue.add(job)
     landed.arrived(ws, [c for c in dict.fromkeys([*fetched, *reached]) if c not in done and c not in jobs])
     scan.local, scan.remote = local, set(tips.remotes.values())
-    scan.signature = tips.digest + "".join(sorted(set(names) - {note.path.name for note in noted}))
+    scan.signature = tips.digest + "".join(sorted(names - {note.path.name for note in noted}))
     ws.private.save(FILE, scan)
     for note in noted:
         note.path.unlink(missing_ok=True)
@@ -111,6 +110,12 @@ def _settled_moves(ws: Workspace, tree: Repo, since: int) -> list[moves.Move] | 
 
     found = None if is_rebasing() else moves.since(tree, since)
     return None if found is None or is_rebasing() else found
+
+
+def _is_early(note: notes.HookNote, names: set[str], made: dict[str, list[moves.Move] | None]) -> bool:
+    """Did its commit come after the reflog was read? Then it waits a round: only the reflog says what made it."""
+    told = {note.head, *(new for _, new in note.rewritten)}
+    return note.path.name not in names and told.isdisjoint(move.commit for move in made.get(note.root) or ())
 
 
 def _from_reflog(root: str, made: list[moves.Move], jobs: dict[str, Job], rewrites: _Rewrites) -> None:

@@ -10,6 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from jolli_server.capture import moves
+from jolli_server.capture.queue import Queue
+from jolli_server.capture.reconcile import reconcile
+from jolli_server.features import install
 from jolli_server.features.install import scripts
 from support.chat import Chat, code, sessions
 from support.sandbox import Repository, eventually
@@ -56,6 +60,22 @@ def test_a_rebase_is_captured_though_the_users_own_hook_keeps_git_busy(repo):
     repo.git("rebase", "-qf", "main", env={"GIT_COMMITTER_NAME": "Other"})
     stored = eventually(lambda: repo.workspace().index.get(repo.git("rev-parse", "HEAD")))
     assert [(link.commit, link.inferred) for link in stored.memory.derived_from] == [(old, False)]
+
+
+def test_a_commit_made_while_the_reflog_is_being_read_is_still_known_for_what_it_is(sandbox, monkeypatch):
+    sandbox.env["JOLLI_NO_DAEMON"] = "1"
+    install.enable((repo := sandbox.repo()).workspace())
+    scripts.launcher_path(repo.sandbox.env).write_text("exit 0\n")
+    repo.git("checkout", "-qb", "side")
+    picked = repo.commit("Add a", {"a.py": code("a")})
+    repo.git("checkout", "-q", "main")
+    repo.commit("Add b", {"b.py": code("b")})
+    read = moves.since
+    with monkeypatch.context() as patch:
+        patch.setattr(moves, "since", lambda *args: (read(*args), repo.git("cherry-pick", picked))[0])
+        reconcile(repo.workspace())
+    reconcile(ws := repo.workspace())
+    assert [job.action for job in Queue(ws.private).jobs()] == ["commit", "commit", "cherry-pick"]
 
 
 def test_commits_from_before_enable_are_left_alone(repo):
