@@ -101,28 +101,36 @@ class _Graph:
         if commit in self.later or commit in self.earlier:
             if self._is_carried(commit, reach):
                 return "superseded"
-            if not reach and any(self._reaches(self.earlier, commit, lambda _: ("revert",))):
+            if not reach and any(map(self.reach.get, self._walk(self.earlier, commit, lambda _: ("revert",)))):
                 return "superseded"  # A rewrite that was undone: its source stands again.
             if reach and self._is_reverted(commit, set()):
                 return "reverted"
         return "current" if reach & TRUNK else "unmerged" if reach else "dropped"
 
     def _is_carried(self, commit: str, reach: int) -> bool:
-        """While some ref reaches a commit, a cherry-pick leaves it standing, and so does a split that lost a part."""
+        """While some ref reaches a commit, a cherry-pick leaves it standing, and so does a split that may lack it."""
         copies = ("revert", "cherry-pick") if reach else ("revert",)
 
         def is_lost(part: str) -> bool:
-            return max([self.reach.get(part, 0), *self._reaches(self.later, part, lambda _: copies)]) < reach
+            return all(self.reach.get(c, 0) < reach for c in [part, *self._walk(self.later, part, lambda _: copies)])
 
         def skip(source: str) -> tuple[str, ...]:
-            parts = (part for part, kind in self.later.get(source, ()) if kind == "split")
-            return (*copies, "split") if any(map(is_lost, parts)) else copies
+            parts = [part for part, kind in self.later.get(source, ()) if kind == "split"]
+            is_doubtful = (
+                parts and reach and (any(map(is_lost, parts)) or (source != commit and self._is_mixed(source)))
+            )
+            return (*copies, "split") if is_doubtful else copies
 
-        return any(other >= reach for other in self._reaches(self.later, commit, skip))
+        return any(self.reach[other] >= reach for other in self._walk(self.later, commit, skip))
 
-    def _reaches(
+    def _is_mixed(self, commit: str) -> bool:
+        """Does it come of a squash? Then a part of it need not hold any of one source."""
+        line = [commit, *self._walk(self.earlier, commit, lambda _: ("revert",))]
+        return any(kind == "squash" for each in line for _, kind in self.earlier.get(each, ()))
+
+    def _walk(
         self, edges: dict[str, list[tuple[str, str]]], start: str, skip: Callable[[str], tuple[str, ...]]
-    ) -> Iterable[int]:
+    ) -> Iterable[str]:
         seen, stack = {start}, [start]
         while stack:
             skipped = skip(top := stack.pop())
@@ -130,7 +138,7 @@ class _Graph:
                 if kind not in skipped and commit not in seen and commit in self.reach:
                     seen.add(commit)
                     stack.append(commit)
-                    yield self.reach[commit]
+                    yield commit
 
     def _is_reverted(self, commit: str, seen: set[str]) -> bool:
         """A revert counts once it has come as far as its target, unless it was itself reverted."""

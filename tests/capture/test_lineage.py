@@ -196,6 +196,17 @@ def test_a_commit_on_another_branch_stands_again_when_a_part_of_its_split_is_dro
     assert repo.memory(both)["status"] == "unmerged"
 
 
+def test_a_branch_stands_again_when_its_squash_is_split_and_its_half_is_thrown_away(repo):
+    a = work(repo, "a")
+    repo.git("checkout", "-qb", "other", "main")
+    repo.git("merge", "-q", "--squash", "feature")
+    repo.commit("Squashed, with b", {"b.py": code("b")})
+    assert repo.memory(a[0])["status"] == "superseded"
+    repo.git("reset", "-q", "HEAD~")
+    holds(repo, repo.commit("Only b", {"b.py": code("b")}), kind="split")
+    assert repo.memory(a[0])["status"] == "unmerged"
+
+
 def test_am_carries_our_patch_on_and_spends_nothing_on_a_strangers(sandbox, model, repo):
     mate = sandbox.clone(repo.root, "mate", "-c", "user.email=mate@example.com")
     mate.commit("Theirs", {"mate.py": code("mate")})
