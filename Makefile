@@ -28,30 +28,18 @@ lint: .venv/ready
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[test,lint]'
 	touch $@
 
-.PHONY: test-space lint-space
+PLUGINS := site space
+.PHONY: $(PLUGINS:%=test-%) $(PLUGINS:%=lint-%)
 
-test-space: .venv/space-ready
-	$(BIN)/pytest -q -n auto plugins/space
+$(PLUGINS:%=test-%): test-%: .venv/%-ready
+	$(BIN)/pytest -q -n auto plugins/$*
 
-lint-space: .venv/space-ready
-	$(BIN)/ruff check plugins/space
-	$(BIN)/mypy --config-file plugins/space/pyproject.toml
+$(PLUGINS:%=lint-%): lint-%: .venv/%-ready
+	$(BIN)/ruff check plugins/$*
+	$(BIN)/mypy --config-file plugins/$*/pyproject.toml
 
-.venv/space-ready: .venv/ready plugins/space/pyproject.toml
-	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/space[test]'
-	touch $@
-
-.PHONY: test-site lint-site
-
-test-site: .venv/site-ready
-	$(BIN)/pytest -q -n auto plugins/site
-
-lint-site: .venv/site-ready
-	$(BIN)/ruff check plugins/site
-	$(BIN)/mypy plugins/site/jolli_site
-
-.venv/site-ready: .venv/ready plugins/site/pyproject.toml
-	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/site[test,lint]'
+.venv/%-ready: .venv/ready plugins/%/pyproject.toml
+	$(BIN)/python -m pip install -q -c constraints.txt -e 'plugins/$*[test]'
 	touch $@
 
 .PHONY: vsix test-vscode lint-vscode
