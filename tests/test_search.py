@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jolli_server.errors import BadInput, NotFound
 from jolli_server.features.search import words
-from jolli_server.features.search.documents import Document
+from jolli_server.features.search.documents import Document, sentences
 from jolli_server.features.search.engine import Engine
 from jolli_server.features.search.filters import Filters
 from jolli_server.methods.registry import Params
@@ -15,6 +15,7 @@ from jolli_server.methods.search import SearchParams, reindex, search
 from jolli_server.records import Evidence, Link, Message, Note, Plan, Turn
 from jolli_server.store import bank, history
 from support.memories import remember, topic
+from support.traces import unpacked
 
 
 def find(repo, query="", **params):
@@ -34,7 +35,9 @@ def work(repo, message, *topics, path="a.py", **fields):
 def found_in(texts, query):
     def job(index):
         with index.writing():
-            index.put(Document("commit", text, "", "", "current", [""], [], [("recap", text)]) for text in texts)
+            for text in texts:
+                document = Document("commit", text, "", "", "current", [""], [], sentences([("recap", text)]))
+                index.update("", "commit", {text: document})
         return index.search(query, Filters(), 10)
 
     return Engine.run(None, job)
@@ -198,12 +201,13 @@ def test_forgotten_text_leaves_the_files(repo, sandbox):
     commit = work(repo, "Oops", topic("Oops", "xylophone"))
     bank.mirror(repo.workspace())
     assert hashes(repo, "xylophone") == hashes(repo, "xylophone", all_repos=True) == [commit]
+    assert b"xylophone" in unpacked(repo.root / ".git/jolli/search.db")
     repo.workspace().history.write({f"{history.folder(commit)}/{history.TOMBSTONE}": b""}, "Forget")
     bank.mirror(repo.workspace())
     assert hashes(repo, "xylophone") == hashes(repo, "xylophone", all_repos=True) == []
     files = list(sandbox.folder.rglob("search.db*"))
     assert len(files) == 2
-    assert not any(b"lophon" in path.read_bytes() for path in files)
+    assert not any(b"lophon" in unpacked(path) for path in files)
 
 
 def test_all_repos_needs_no_repository(repo, sandbox):

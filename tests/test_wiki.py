@@ -22,6 +22,7 @@ from jolli_server.records import Evidence, Link, Message, Turn
 from jolli_server.store import history
 from support.memories import remember, topic
 from support.sandbox import eventually
+from support.traces import unpacked
 
 STORY = [
     (
@@ -252,7 +253,7 @@ def test_a_forgotten_memory_leaves_every_file(repo, sandbox, model, folder, then
         repo.jolli("forget", secret, "--yes")
     assert sorted(files(folder)) == ["_index.md", f"topic--{SESSIONS}.md"]
     for path in [*folder.parent.rglob("*"), *repo.root.glob(".git/jolli/[sw]*")]:
-        assert path.is_dir() or b"ylophon" not in path.read_bytes() + path.name.encode(), path
+        assert path.is_dir() or b"ylophon" not in unpacked(path) + path.name.encode(), path
 
 
 def test_trunk_pages_hold_no_word_of_unmerged_work(repo, model):

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import sqlite3
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,10 +42,8 @@ def opened(path: str) -> Iterator[IO[bytes]]:
         with open(path, "rb", buffering=1 << 16) as file:
             yield file
         return
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from jolli_server.packing import zstd
+
     try:
         with io.BufferedReader(zstd.ZstdFile(path), 1 << 16) as file:
             yield file

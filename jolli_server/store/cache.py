@@ -4,15 +4,12 @@ import contextlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 
 from jolli_server.files import locked
 from jolli_server.store import connections
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 T = TypeVar("T")
 
@@ -20,11 +17,15 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT
 
 
 class Cache:
-    migrations: tuple[Callable[["Database"], None], ...]
-    """Only ever added to."""
+    version: int
+    """Of its tables. A file of any other is given to `prepare`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
+
+    def prepare(self) -> None:
+        """Make the tables, `meta (name, value)` among them, or bring them up to date."""
+        raise NotImplementedError
 
     @classmethod
     def run(cls, path: Path | None, job: Callable[[Self], T]) -> T:
@@ -35,7 +36,7 @@ class Cache:
             except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
                 if not getattr(error, "sqlite_errorname", _DAMAGE[0]).startswith(_DAMAGE):
                     break
-                discard(file)
+                connections.discard(file)
         return cls._run(None, job)
 
     @contextlib.contextmanager
@@ -56,34 +57,20 @@ class Cache:
         # No write-ahead log: deleted text would linger in it.
         db = connections.borrow(path)
         try:
+            cache = cls(db)
             if db.is_new:
-                db.execute("PRAGMA secure_delete = ON")
-                if db.execute("PRAGMA user_version").fetchone()[0] != len(cls.migrations):
+                db.executescript(connections.PRAGMAS)
+                if not cache._is_prepared():
                     with locked(path.with_suffix(".lock")) if path else contextlib.nullcontext():
-                        cls._migrate(db)
-            result = job(cls(db))
+                        if not cache._is_prepared():
+                            cache.prepare()
+                            db.execute(f"PRAGMA user_version = {cls.version}")
+            result = job(cache)
         except BaseException:
             db.close()
             raise
         connections.give_back(db)
         return result
 
-    @classmethod
-    def _migrate(cls, db: sqlite3.Connection) -> None:
-        """Importing sqlite-utils takes longer than a search, so only a new file pays for it."""
-        import sqlite_utils
-
-        migrations = sqlite_utils.Migrations("cache")
-        for step in (_meta, *cls.migrations):
-            migrations()(step)
-        migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
-        db.execute(f"PRAGMA user_version = {len(cls.migrations)}")
-
-
-def discard(path: Path) -> None:
-    for file in path.parent.glob(f"{path.name}*"):
-        file.unlink(missing_ok=True)
-
-
-def _meta(db: "Database") -> None:
-    db.create_table("meta", {"name": str, "value": str}, pk="name")
+    def _is_prepared(self) -> bool:
+        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == self.version)

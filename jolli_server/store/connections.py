@@ -6,6 +6,8 @@ from pathlib import Path
 
 from jolli_server.files import stamp
 
+PRAGMAS = "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
+"""For a connection that `is_new`. A page of the usual size would hold one packed memory, and be half empty."""
 _MOST = 12
 
 
@@ -42,3 +44,9 @@ def give_back(db: Connection) -> None:
         db.is_new, _IDLE[db.path] = False, db
     else:
         db.close()
+
+
+def discard(path: Path) -> None:
+    """Delete a database, with its journal or log."""
+    for file in path.parent.glob(f"{path.name}*"):
+        file.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from jolli_server.git import refs
+from jolli_server.packing import pack, unpack
 from jolli_server.records import Memory, Status
 from jolli_server.store import connections, standing
 from jolli_server.store.history import History, Revisions
@@ -31,6 +32,8 @@ CREATE INDEX IF NOT EXISTS by_source ON links (source);
 CREATE TABLE IF NOT EXISTS prints (hash TEXT, print TEXT, PRIMARY KEY (hash, print)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_print ON prints (print);
 """
+_SHORT_LOG = "PRAGMA wal_autocheckpoint = 24; PRAGMA journal_size_limit = 0"
+"""Closing clears the log away only if no other connection is open."""
 LISTED = "status IN ('current', 'unmerged', 'reverted', 'dropped')"
 _COUNT = f"SELECT count(*) FROM memories WHERE {LISTED}"
 _DECODER = msgspec.json.Decoder(Memory)
@@ -100,18 +103,28 @@ class Index:
 
     def changes(self, cursor: str) -> Iterator[tuple[str, str, Stored | None]]:
         """Each commit that changed after `cursor` ("" for all), with the cursor that follows it."""
-        epoch = self.query("SELECT value FROM meta WHERE key = 'epoch'")[0][0]
-        seq = int(cursor.partition(":")[2]) if cursor.startswith(f"{epoch}:") else 0
-        while rows := self.query("SELECT seq, hash FROM memories WHERE seq > ? ORDER BY seq LIMIT 500", seq):
+        epoch, seq = self._place(cursor)
+        while rows := self.query("SELECT seq, hash FROM memories WHERE seq > ? ORDER BY seq LIMIT 250", seq):
             found = self.many(hash for _, hash in rows)
             for seq, hash in rows:
                 yield f"{epoch}:{seq}", hash, found.get(hash)
 
+    def has_changes(self, cursor: str) -> bool:
+        return bool(self.query("SELECT 1 FROM memories WHERE seq > ? LIMIT 1", self._place(cursor)[1]))
+
     def select(self, condition: str, *values: object) -> list[Stored]:
         """Memories by an SQL condition on the `memories` table, which may end in ORDER BY or LIMIT."""
         columns = "body, status, revision, reach, rivals"
-        rows = self.query(f"SELECT {columns} FROM memories CROSS JOIN bodies USING (hash) WHERE {condition}", *values)
-        return [Stored(_DECODER.decode(body), *rest) for body, *rest in rows]
+        sql = f"SELECT {columns} FROM memories CROSS JOIN bodies USING (hash) WHERE {condition}"
+
+        def read() -> list[Stored]:
+            return [Stored(unpack(body, _DECODER), *rest) for body, *rest in self.query(sql, *values)]
+
+        try:
+            return read()
+        except msgspec.DecodeError:
+            self.rebuild()
+            return read()
 
     def query(self, sql: str, *values: object) -> Sequence[Any]:
         try:
@@ -130,8 +143,7 @@ class Index:
 
     def rebuild(self) -> None:
         self._db = None
-        for path in self.history.private.folder.glob(f"{_FILE}*"):
-            path.unlink(missing_ok=True)
+        connections.discard(self.history.private.folder / _FILE)
         self._catch_up()
 
     def scrub(self) -> None:
@@ -139,6 +151,11 @@ class Index:
         self.refresh()
         self.query("VACUUM")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _place(self, cursor: str) -> tuple[str, int]:
+        """The present epoch, and how far into it a cursor is."""
+        epoch = self.query("SELECT value FROM meta WHERE key = 'epoch'")[0][0]
+        return epoch, int(cursor.partition(":")[2]) if cursor.startswith(f"{epoch}:") else 0
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
@@ -197,6 +214,11 @@ class Index:
         return read | gone, new
 
 
+def is_afresh(before: str, after: str) -> bool:
+    """Were the memories read again between these cursors? Then some may have gone with no change to say so."""
+    return before.partition(":")[0] != after.partition(":")[0]
+
+
 def identity(email: str, date: str, subject: str) -> str:
     """The print that survives a rebase or cherry-pick with conflicts."""
     return f"by:{email} {date} {subject}"
@@ -215,7 +237,7 @@ def _put(db: sqlite3.Connection, revisions: Revisions) -> bool:
         first = min(other.generated_at for other in revisions.by_id.values())
         rivals = max(0, sum(head.author == "person" for head in heads.values()) - 1)
         row = ((memory.committed_at or memory.commit_date) + first, memory.branch, "dropped", revision, rivals)
-        db.execute("INSERT INTO bodies VALUES (?, ?)", [commit, msgspec.json.encode(memory)])
+        db.execute("INSERT INTO bodies VALUES (?, ?)", [commit, pack(memory)])
         db.executemany("REPLACE INTO links VALUES (?, ?, ?)", [(commit, s.commit, s.kind) for s in memory.derived_from])
         db.executemany("REPLACE INTO prints VALUES (?, ?)", [(commit, print) for print in _prints(memory)])
     columns = "position, branch, status, revision, rivals, unreadable"
@@ -236,7 +258,7 @@ def _open(path: Path | None) -> connections.Connection:
     db = connections.borrow(path)
     try:
         if db.is_new:
-            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+            db.executescript(f"{connections.PRAGMAS}; {_SHORT_LOG}")
             if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_print'").fetchone():
                 db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT")
     except sqlite3.DatabaseError:

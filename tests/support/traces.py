@@ -1,6 +1,9 @@
 """Looks for a word everywhere that jolli writes."""
 
+import contextlib
 import subprocess
+
+from jolli_server.packing import zstd
 
 WORD = "zanzibarq"
 
@@ -12,4 +15,17 @@ def traces(repo, word=WORD):
     objects = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, check=True).stdout
     found = repo.run("grep", "-rlia", word, repo.root, repo.sandbox.home, check=False).stdout.splitlines()
     found += map(str, repo.sandbox.home.rglob(f"*{word}*"))
+    caches = [*repo.root.rglob("*.db*"), *repo.sandbox.home.rglob("*.db*")]
+    found += [str(path) for path in caches if word.encode() in unpacked(path).lower()]
     return found + ["git objects"] * (word.encode() in objects.lower())
+
+
+def unpacked(path):
+    """A file's bytes, and whatever is compressed in it, in use or not."""
+    found, magic = [], b"\x28\xb5\x2f\xfd"
+    with contextlib.suppress(FileNotFoundError):  # A journal lasts only as long as its write.
+        found.append(path.read_bytes())
+        for frame in found[0].split(magic)[1:]:
+            with contextlib.suppress(zstd.ZstdError):
+                found.append(zstd.ZstdDecompressor().decompress(magic + frame))
+    return b"".join(found)

@@ -11,8 +11,8 @@ from jolli_server.summary import Summary
 _WRAP = re.compile(r"\n(?<!\n\n)(?![\n*-])")
 
 Kind = Literal["commit", "topic"]
-Passage = tuple[str, str]
-"""A field's name, and one sentence of it."""
+Passages = dict[str, list[str]]
+"""The sentences of each field."""
 
 
 class Document(Record):
@@ -25,8 +25,7 @@ class Document(Record):
     branches: list[str]
     """Its own first, then those that it came from."""
     authors: list[str]
-    passages: list[Passage]
-    repo: str = ""
+    passages: Passages
     stands_for: str = ""
     """The commit that this is another telling of. Of all such, a search shows only the best."""
 
@@ -70,7 +69,7 @@ class Results(Record):
 def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evidence] = ()) -> Document:
     subject, _, message = memory.commit_message.partition("\n")
     prose = [("subject", subject), ("recap", memory.recap), *_topic_fields(memory.topics), ("message", message)]
-    fields = [(field, _WRAP.sub(" ", text)) for field, text in prose]
+    fields = [(field, _WRAP.sub(" ", text) if "\n" in text else text) for field, text in prose]
     fields += [("evidence", item.text or "") for item in evidence]
     fields += [("plan", text) for plan in memory.plans for text in (plan.title, plan.content)]
     fields += [("note", text) for note in memory.notes for text in (note.title, note.content)]
@@ -84,14 +83,15 @@ def of_memory(memory: Memory | Summary, status: Status, evidence: Iterable[Evide
     )
 
 
-def sentences(fields: Iterable[tuple[str, str]]) -> list[Passage]:
+def sentences(fields: Iterable[tuple[str, str]]) -> Passages:
     """Each sentence once: a draft repeats its commit message, which must not count double."""
-    seen: dict[str, Passage] = {}
+    seen, passages = {""}, Passages()
     for field, text in fields:
-        for line in map(str.strip, text.replace(". ", ".\n").replace("。", "。\n").split("\n")):
-            if line and line not in seen:
-                seen[line] = field, line
-    return list(seen.values())
+        for line in map(str.strip, text.replace(". ", ".\n").replace("。", "。\n").split("\n")) if text else ():
+            if line not in seen:
+                seen.add(line)
+                passages.setdefault(field, []).append(line)
+    return passages
 
 
 def _topic_fields(topics: list[Topic]) -> Iterator[tuple[str, str]]:

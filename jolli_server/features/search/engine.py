@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import msgspec
 
 from jolli_server.features.search import ranking, words
-from jolli_server.features.search.documents import Document, Hit, Results
+from jolli_server.features.search.documents import Document, Hit, Kind, Results
 from jolli_server.features.search.filters import Filters, facets
+from jolli_server.packing import pack, unpack
 from jolli_server.store.cache import Cache
 from jolli_server.store.standing import EACH, each
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 _CANDIDATES = 40
 _POSTINGS = 3000
@@ -22,22 +20,36 @@ _POSTINGS = 3000
 _RETOLD = 0.7
 """What a score is worth in a document that stands for another."""
 _COLUMNS = ", ".join(ranking.COLUMNS)
-_NAMED = "SELECT id FROM documents WHERE repo = ? AND type = ? AND key = ?"
-_DECODER = msgspec.json.Decoder(Document)
+_SCHEMA = f"""
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE documents (id INTEGER PRIMARY KEY, repo, type, key, stands_for, date, branch, branches, files, authors);
+CREATE UNIQUE INDEX by_name ON documents (repo, type, key);
+CREATE TABLE bodies (id INTEGER PRIMARY KEY, body BLOB);
+CREATE VIRTUAL TABLE texts USING fts5({_COLUMNS}, content = '', tokenize = "ascii tokenchars '+#'");
+INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row);
+"""
+"""`texts` is given terms, and keeps no copy. A body has them, packed together with the document that they repeat."""
+_BODY = msgspec.json.Decoder(tuple[list[str], msgspec.Raw])
+_DOCUMENT = msgspec.json.Decoder(Document)
 
 
-def _tables(db: "Database") -> None:
-    names = ("repo", "type", "key", "stands_for", "date", "branch", "branches", "files", "authors")
-    documents = db.create_table("documents", {"id": int} | dict.fromkeys(names, str), pk="id")
-    documents.create_index(["repo", "type", "key"], unique=True)
-    tokenizer = '''"ascii tokenchars '+#'"'''  # The text is terms already.
-    db.execute(f"CREATE VIRTUAL TABLE texts USING fts5({_COLUMNS}, json UNINDEXED, tokenize = {tokenizer})")
-    db.execute("INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)")
-    db.execute("CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row)")
+class _Candidate(NamedTuple):
+    date: str
+    id: int
+    repo: str
+    key: str
+    stands_for: str
+    columns: list[str]
+    document: msgspec.Raw
 
 
 class Engine(Cache):
-    migrations = (_tables,)
+    version = 2
+
+    def prepare(self) -> None:
+        """A file of another version fails here, and so is built again."""
+        self.db.executescript(f"BEGIN; {_SCHEMA} COMMIT")
 
     def search(self, text: str, filters: Filters, limit: int) -> Results:
         query, total = words.parse(text), int(self.value("count") or 0)
@@ -47,22 +59,20 @@ class Engine(Cache):
                 counts |= self._counts(guess[1])
                 corrections[word] = guess[0]
         weights = {term: ranking.weight(*count, total) * query.emphasis.get(term, 1) for term, count in counts.items()}
-        rows = self._candidates(counts, filters, max(_CANDIDATES, limit * 2))
-        scores = ranking.scores(query, weights, [row[5:] for row in rows])
-        scored: list[Any] = [
-            (score * (_RETOLD if row[4] else 1), *row) for score, row in zip(scores, rows, strict=True)
-        ]
-        stories: dict[tuple[str, str], tuple[int, list[str], float]] = {}
-        for score, _, id, repo, key, stands_for, *columns in sorted(scored, reverse=True):
-            stories.setdefault((repo, stands_for or key), (id, columns, score))
-        hits = [_hit(self._document(id), columns, weights, s) for id, columns, s in islice(stories.values(), limit)]
+        candidates = self._load(self._best(counts, filters, max(_CANDIDATES, limit * 2)))
+        scores = ranking.scores(query, weights, [found.columns for found in candidates])
+        scored = [(s * (_RETOLD if c.stands_for else 1), c) for s, c in zip(scores, candidates, strict=True)]
+        stories: dict[tuple[str, str], tuple[_Candidate, float]] = {}
+        for score, found in sorted(scored, reverse=True):
+            stories.setdefault((found.repo, found.stands_for or found.key), (found, score))
+        hits = [_hit(found, weights, score) for found, score in islice(stories.values(), limit)]
         return Results([hit for hit, _ in hits], sorted({mark for _, marks in hits for mark in marks}), corrections)
 
     def newest(self, filters: Filters, limit: int, skip: int) -> list[Hit]:
         conditions, values = filters.sql()
         sql = f"SELECT id FROM documents WHERE {' AND '.join(['1', *conditions])} ORDER BY date DESC LIMIT ? OFFSET ?"
-        documents = [self._document(id) for (id,) in self.db.execute(sql, [*values, limit, skip]).fetchall()]
-        return [_hit(document, _columns(document), {}, 0)[0] for document in documents]
+        ids = [id for (id,) in self.db.execute(sql, [*values, limit, skip])]
+        return [_hit(found, {}, 0)[0] for found in self._load(ids)]
 
     def tally(self) -> list[tuple[str, str, str, int]]:
         """How many documents there are of each repository, type and branch, the most recently changed first."""
@@ -75,26 +85,28 @@ class Engine(Cache):
             yield
             self.set_value("count", self.db.execute("SELECT count(*) FROM documents").fetchone()[0])
 
-    def put(self, documents: Iterable[Document]) -> None:
-        # FTS5 writes out its buffer whenever it is read, so all the reading comes first.
-        fresh = []
-        for document in documents:
-            content, name = msgspec.json.encode(document), (document.repo, document.type, document.key)
-            if held := self.db.execute(_NAMED, name).fetchone():
-                if self.db.execute("SELECT 1 FROM texts WHERE rowid = ? AND json = ?", (*held, content)).fetchone():
-                    continue
-                self.remove(*name)
-            values = (*name, document.stands_for, *facets(document))
-            id = self.db.execute(f"INSERT INTO documents VALUES (NULL{', ?' * len(values)})", values).lastrowid
-            fresh.append((id, document, content))
-        rows = ((id, *_columns(document), content) for id, document, content in fresh)
-        self.db.executemany(f"INSERT INTO texts (rowid, {_COLUMNS}, json) VALUES (?, ?, ?, ?, ?, ?)", rows)
-
-    def remove(self, repo: str, type: str, key: str) -> bool:
-        if held := self.db.execute(_NAMED, (repo, type, key)).fetchone():
-            self.db.execute("DELETE FROM texts WHERE rowid = ?", held)
-            self.db.execute("DELETE FROM documents WHERE id = ?", held)
-        return bool(held)
+    def update(self, repo: str, type: Kind, documents: Mapping[str, Document | None]) -> None:
+        """Put these in by their keys, and take out those that are None."""
+        sql = f"SELECT id FROM documents WHERE repo = ? AND type = ? AND key IN {EACH}"
+        ids = sorted(id for (id,) in self.db.execute(sql, [repo, type, each(documents)]))
+        fresh = {key: document for key, document in documents.items() if document}
+        for held in (found for id in ids for found in self._load([id])):
+            if _DOCUMENT.decode(held.document) == fresh.get(held.key):
+                del fresh[held.key]
+                continue
+            deletion = f"INSERT INTO texts (texts, rowid, {_COLUMNS}) VALUES ('delete', ?, ?, ?, ?, ?)"
+            self.db.execute(deletion, [held.id, *held.columns])
+            self.db.execute("DELETE FROM documents WHERE id = ?", [held.id])
+            self.db.execute("DELETE FROM bodies WHERE id = ?", [held.id])
+        (last,) = self.db.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
+        rows = [(id, document, _columns(document)) for id, document in enumerate(fresh.values(), last + 1)]
+        self.db.executemany(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(id, repo, type, document.key, document.stands_for, *facets(document)) for id, document, _ in rows],
+        )
+        self.db.executemany("INSERT INTO bodies VALUES (?, ?)", [(id, pack((terms, d))) for id, d, terms in rows])
+        insertion = f"INSERT INTO texts (rowid, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+        self.db.executemany(insertion, [(id, *terms) for id, _, terms in rows])
 
     def keys(self, repo: str, type: str) -> set[str]:
         rows = self.db.execute("SELECT key FROM documents WHERE repo = ? AND type = ?", (repo, type))
@@ -104,8 +116,11 @@ class Engine(Cache):
         """FTS5 only marks a removed document's terms. This rewrites the index without them."""
         self.db.execute("INSERT INTO texts (texts) VALUES ('optimize')")
 
-    def _document(self, id: int) -> Document:
-        return _DECODER.decode(self.db.execute("SELECT json FROM texts WHERE rowid = ?", [id]).fetchone()[0])
+    def _load(self, ids: list[int]) -> list[_Candidate]:
+        sql = "SELECT date, documents.id, repo, documents.key, stands_for, body FROM json_each(?) AS wanted"
+        sql += " CROSS JOIN documents ON documents.id = wanted.value CROSS JOIN bodies ON bodies.id = wanted.value"
+        rows = self.db.execute(sql, [str(ids)]).fetchall()
+        return [_Candidate._make(row[:-1] + unpack(row[-1], _BODY)) for row in rows]
 
     def _counts(self, terms: Iterable[str]) -> dict[str, tuple[int, int]]:
         """For each term that is found at all: in how many documents, and how many times."""
@@ -126,7 +141,7 @@ class Engine(Cache):
                 return " ".join(halves), terms
         return None
 
-    def _candidates(self, counts: Mapping[str, tuple[int, int]], filters: Filters, wanted: int) -> list[Any]:
+    def _best(self, counts: Mapping[str, tuple[int, int]], filters: Filters, wanted: int) -> list[int]:
         phrases, thrifty, spent = [], [], 0
         for term in sorted(counts, key=counts.__getitem__):
             spent += counts[term][0]
@@ -141,36 +156,32 @@ class Engine(Cache):
             ids = [id for (id,) in self.db.execute(f"{best} LIMIT ?", [match, *values, wanted])]
             if len(ids) == wanted:
                 break
-        found = (
-            f"SELECT date, id, repo, key, stands_for, {_COLUMNS} FROM documents CROSS JOIN texts ON id = texts.rowid"
-        )
-        return self.db.execute(f"{found} WHERE id IN {EACH}", [str(ids)]).fetchall()
+        return ids
 
 
 def _columns(document: Document) -> list[str]:
     """As `ranking.scores` reads them."""
     columns: list[list[str]] = [[] for _ in ranking.COLUMNS]
-    for field, text in document.passages:
-        columns[ranking.COLUMN_OF.get(field, 1)].append(text)
+    for field, texts in document.passages.items():
+        columns[ranking.COLUMN_OF.get(field, 1)] += texts
     return list(map(words.lines, columns))
 
 
-def _hit(document: Document, columns: list[str], weights: dict[str, float], score: float) -> tuple[Hit, list[str]]:
-    lines = [iter(column.split("\n")) for column in columns]
-    needles = [(f" {term} ", weight) for term, weight in weights.items() if any(term in each for each in columns)]
-    # The subject is shown anyway, so another title or a path is worth showing only for a term that it lacks.
-    unseen = [(needle, weight) for needle, weight in needles if needle not in columns[0].partition("\n")[0]]
-    best, (field, text) = -1.0, ("subject", "")
-    for passage in document.passages:
-        line = next(lines[column := ranking.COLUMN_OF.get(passage[0], 1)])
-        worth = 0.0
-        for needle, weight in needles if column in (1, 2) else unseen:
-            if needle in line:
-                worth += weight
-        if worth > best and (worth or column == 1):
-            best, (field, text) = worth, passage
+def _passage(document: Document, column: int, line: int) -> tuple[str, str]:
+    """The field and the sentence that a line of `_columns` was made from."""
+    for field, texts in document.passages.items():
+        if ranking.COLUMN_OF.get(field, 1) == column:
+            if line < len(texts):
+                return field, texts[line]
+            line -= len(texts)
+    return "subject", ""
+
+
+def _hit(found: _Candidate, weights: dict[str, float], score: float) -> tuple[Hit, list[str]]:
+    document = _DOCUMENT.decode(found.document)
+    field, text = _passage(document, *ranking.best_line(weights, found.columns))
     snippet, marks = words.snippet(text, weights)
     slug, hash = (document.key, "") if document.type == "topic" else ("", document.key)
     facts = document.title, snippet, document.branches[0], document.date, slug, hash, round(score, 3), document.status
     heir = document.stands_for if document.status == "superseded" else ""
-    return Hit(document.id, document.type, *facts, field, document.repo, heir), marks
+    return Hit(document.id, document.type, *facts, field, found.repo, heir), marks

@@ -16,7 +16,7 @@ from jolli_server.features.search.documents import Document, Kind, Results
 from jolli_server.features.search.engine import Engine
 from jolli_server.features.search.filters import Filters
 from jolli_server.features.wiki import pages, publish
-from jolli_server.store import bank, cache
+from jolli_server.store import bank, connections
 from jolli_server.store.workspace import Workspace
 from jolli_server.summary import Summary
 
@@ -32,7 +32,7 @@ def run(ws: Workspace, job: Callable[[Engine], T]) -> T:
 
 
 def discard(ws: Workspace) -> None:
-    cache.discard(config_dir(ws.env) / "bank/search.db")
+    connections.discard(config_dir(ws.env) / "bank/search.db")
 
 
 def folders(ws: Workspace) -> list[Path]:
@@ -106,11 +106,10 @@ def _follow_folder(
     with index.writing():
         held = index.keys(repo, kind)
         stale = iter([key for key, at in files.items() if at >= looked or key not in held])
-        while batch := {key: read(file(ws, repo, kind, key)) for key in islice(stale, 2000)}:
-            index.put(msgspec.structs.replace(document, repo=repo) for document in batch.values() if document)
-            for key in (key for key, document in batch.items() if not document):
-                index.remove(repo, kind, key)
+        while batch := {key: read(folder / f"{key}.json") for key in islice(stale, 250)}:
+            index.update(repo, kind, batch)
             ws.ctx.sleep(0)
-        if [key for key in held - files.keys() if index.remove(repo, kind, key)]:
+        if gone := held - files.keys():
+            index.update(repo, kind, dict.fromkeys(gone))
             index.scrub()
         index.set_value(name, str(now))

@@ -38,7 +38,7 @@ class Filters(NamedTuple):
 
 def facets(document: Document) -> tuple[str, ...]:
     """The values of `date`, `branch`, `branches`, `files` and `authors`."""
-    files = "\n".join(f"/{text}/" for field, text in document.passages if field == "file")
+    files = "\n".join(f"/{text}/" for text in document.passages.get("file", ()))
     branches = "\n".join(["", *document.branches, ""])
     return document.date, document.branches[0], branches, files, "\n".join(document.authors).casefold()
 

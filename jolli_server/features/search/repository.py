@@ -10,12 +10,14 @@ from jolli_server.features.search.engine import Engine
 from jolli_server.features.search.filters import Filters
 from jolli_server.features.wiki import pages, upkeep
 from jolli_server.features.wiki.shelf import Shelf, shelf_path
-from jolli_server.store import cache
-from jolli_server.store.index import Stored
+from jolli_server.store import connections
+from jolli_server.store.index import Stored, is_afresh
 from jolli_server.store.workspace import Workspace
 
 _FILE = "search.db"
-_BATCH = 500
+_BATCH = 250
+_TRANSACTION = 10
+"""Batches. FTS5 writes a segment for each transaction, and has to merge them later."""
 _LABELS = ("file", "branch", "hash", "category")
 
 
@@ -32,7 +34,7 @@ def catch_up(ws: Workspace) -> None:
 
 def purge(ws: Workspace) -> None:
     """Delete the indexes that may hold this repository's words, as after `forget`. The next search rebuilds them."""
-    cache.discard(ws.private.folder / _FILE)
+    connections.discard(ws.private.folder / _FILE)
     everywhere.discard(ws)
 
 
@@ -46,9 +48,12 @@ def _path(ws: Workspace) -> Path | None:
 
 def _follow(ws: Workspace, index: Engine) -> Engine:
     done = 0
-    while next(ws.index.changes(index.value("memories")), None):
+    while ws.index.has_changes(index.value("memories")):
         with index.writing():
-            done += _take_batch(ws, index)
+            for _ in range(_TRANSACTION):
+                done += (taken := _take_batch(ws, index))
+                if taken < _BATCH:
+                    break
         if done >= _BATCH:
             ws.ctx.progress("Indexing memories", done, max(done, ws.index.count()))
     if index.value("forgot"):
@@ -71,9 +76,8 @@ def _follow_wiki(shelf: Shelf, index: Engine) -> None:
     with index.writing():
         changes = shelf.changes(index.value("wiki"), lambda: index.keys("", "topic"))
         while batch := dict(islice(changes, _BATCH)):
-            index.put(pages.document(pages.outline(theme)) for theme in batch.values() if theme)
-            for slug in (slug for slug, theme in batch.items() if not theme):
-                index.remove("", "topic", slug)
+            found = {slug: pages.document(pages.outline(theme)) if theme else None for slug, theme in batch.items()}
+            index.update("", "topic", found)
         index.set_value("wiki", now)
 
 
@@ -82,16 +86,13 @@ def _take_batch(ws: Workspace, index: Engine) -> int:
     if not (batch := list(islice(ws.index.changes(cursor), _BATCH))):
         return 0
     changed = {commit: stored for _, commit, stored in batch}
-    if batch[0][0].partition(":")[0] != cursor.partition(":")[0]:  # The memories were read afresh: some may be gone.
+    if is_afresh(cursor, batch[0][0]):
         held = index.keys("", "commit")
         changed |= dict.fromkeys(held - ws.index.known(held))
     for stored in [stored for stored in changed.values() if stored and stored.status != "superseded"]:
         for relative in _relatives(ws, stored, _sources):
             changed.setdefault(relative.memory.commit_hash, relative)
-    found = {commit: stored and _document(ws, stored) for commit, stored in changed.items()}
-    index.put(filter(None, found.values()))
-    for commit in (commit for commit, document in found.items() if not document):
-        index.remove("", "commit", commit)
+    index.update("", "commit", {commit: stored and _document(ws, stored) for commit, stored in changed.items()})
     if not all(changed.values()):
         index.set_value("forgot", "yes")
     index.set_value("memories", batch[-1][0])
@@ -102,6 +103,8 @@ def _document(ws: Workspace, stored: Stored) -> Document | None:
     document = _whole(ws, stored)
     if stored.status == "superseded" and not _trim(ws, stored, document):
         return None
+    if stored.status != "superseded" and not stored.memory.sources:
+        return document
     earlier = list(_relatives(ws, stored, _sources))
     document.branches = list(dict.fromkeys([*document.branches, *(other.memory.branch for other in earlier)]))
     if stored.status == "superseded":
@@ -116,9 +119,10 @@ def _trim(ws: Workspace, stored: Stored, document: Document) -> bool:
     """Keep only what no other version says, if anything. So a hundred rebases leave one document."""
     restored = (other for other in _relatives(ws, stored, _sources) if other.status != "superseded")
     for other in chain(_relatives(ws, stored, _successors), restored):
-        said = {text for _, text in _whole(ws, other).passages}
-        document.passages = [(field, text) for field, text in document.passages if text not in said or field in _LABELS]
-        if all(field in _LABELS for field, _ in document.passages):
+        said = set(chain.from_iterable(_whole(ws, other).passages.values()))
+        for field in document.passages.keys() - _LABELS:
+            document.passages[field] = [text for text in document.passages[field] if text not in said]
+        if not any(texts for field, texts in document.passages.items() if field not in _LABELS):
             return False
     return True
 

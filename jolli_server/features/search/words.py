@@ -16,6 +16,8 @@ _PIECE = re.compile(rf"([{_UNSPACED}]+)|\b([A-Za-z](?:\+\+|#))|({_LETTER}+(?:[_-
 _SEAM = re.compile(r"[_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SILENT = re.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]|(?<=\w)['’](?:s\b|(?=t\b))")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+MARKS = string.punctuation.replace("+", "").replace("#", "")
+"""Punctuation, less that of `C++` and `C#`."""
 _LONGEST_TERM = 64
 _MOST_TERMS = 64
 _LONGEST_TEXT = 20_000
@@ -42,12 +44,8 @@ def terms(text: str) -> str:
 
 
 def lines(texts: list[str]) -> str:
-    """The terms of each text on a line of their own, with a space on both sides of every term."""
-    chunks: list[str] = []
-    for text in texts:
-        chunks += text.split()
-        chunks.append("\n")
-    return f" {' '.join(filter(None, map(_chunk, chunks[:-1])))} "
+    """The terms of each of these lines on a line of their own, with a space on both sides of every term."""
+    return " " + " ".join(filter(None, map(_chunk, " \n ".join(texts).split(" ")))) + " "
 
 
 def parse(query: str) -> Query:
@@ -93,7 +91,7 @@ def snippet(line: str, weights: Mapping[str, float]) -> tuple[str, list[str]]:
         mark
         for word, matched in near(first)
         for mark in sorted(t for t in matched if not t.isascii() and t in word[0] and len(t) < 3)
-        or [word[0].strip(string.punctuation.replace("+", "").replace("#", ""))]
+        or [word[0].strip(MARKS)]
     ]
     first = min((line.find(mark, first) for mark in marks), default=first)
     start = max(0, min(first - _SNIPPET // 4, len(line) - _SNIPPET))
@@ -122,7 +120,13 @@ class _Terms(dict[str, str]):
     def __missing__(self, chunk: str) -> str:
         if len(self) > 100_000:
             self.clear()
-        found = chunk if chunk == "\n" else " ".join([stem(word) for word, _ in _words(chunk, singles=True)])
+        bare = chunk.strip(MARKS)
+        if bare.isascii() and bare.isalnum() and bare[1:].islower():  # Most are, and need none of the rules.
+            found = stem(bare.lower())
+        elif chunk == "\n":
+            found = chunk
+        else:
+            found = " ".join([stem(word) for piece in chunk.split() for word, _ in _words(piece, singles=True)])
         return self.setdefault(chunk, found) if len(chunk) <= _LONGEST_TERM else found
 
 

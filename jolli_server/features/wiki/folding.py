@@ -4,7 +4,7 @@ from jolli_server import render
 from jolli_server.features.wiki import themes
 from jolli_server.features.wiki.shelf import Shelf
 from jolli_server.features.wiki.themes import Entry, Theme
-from jolli_server.store.index import Stored
+from jolli_server.store.index import Stored, is_afresh
 from jolli_server.store.standing import EACH, each
 from jolli_server.store.workspace import Workspace
 
@@ -14,7 +14,7 @@ _BATCH = 250
 
 def fold(ws: Workspace, shelf: Shelf) -> Shelf:
     """In short transactions, so that a long history keeps no reader waiting, and can be interrupted."""
-    if next(ws.index.changes(shelf.value("memories")), None):
+    if ws.index.has_changes(shelf.value("memories")):
         with shelf.writing():
             _enqueue(ws, shelf)
     total = shelf.db.execute("SELECT count(*) FROM waiting").fetchone()[0]
@@ -36,14 +36,13 @@ def _enqueue(ws: Workspace, shelf: Shelf) -> None:
     """Oldest first, so that a rebuild finds the themes that grew commit by commit. What has gone comes last, so that
     its theme is still there for its rewrite to join.
     """
-    before, positions = shelf.value("memories"), {}
-    cursor = before
+    cursor = before = shelf.value("memories")
     for after, commit, stored in ws.index.changes(before):
-        standing = stored.memory if stored and stored.status not in themes.GONE else None
-        cursor, positions[commit] = after, themes.position(standing) if standing else "~"
-    if cursor.partition(":")[0] != before.partition(":")[0]:  # The memories were read afresh: some may be gone.
-        positions = {hash: "~" for (hash,) in shelf.db.execute("SELECT hash FROM members")} | positions
-    shelf.db.executemany("REPLACE INTO waiting VALUES (?, ?)", positions.items())
+        cursor = after
+        position = themes.position(stored.memory) if stored and stored.status not in themes.GONE else "~"
+        shelf.db.execute("REPLACE INTO waiting VALUES (?, ?)", [commit, position])
+    if is_afresh(before, cursor):
+        shelf.db.execute("INSERT OR IGNORE INTO waiting SELECT hash, '~' FROM members")
     shelf.set_value("memories", cursor)
 
 

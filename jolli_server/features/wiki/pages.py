@@ -44,7 +44,7 @@ class Page(Heading):
 
 
 def heading(theme: Theme) -> Heading:
-    title = theme.written.title if theme.written else _title(theme)
+    title = theme.title or (theme.written.title if theme.written else _title(theme))
     return Heading(theme.slug, title, theme.entries[-1].date, len({entry.commit for entry in theme.entries}))
 
 

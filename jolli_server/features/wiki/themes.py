@@ -3,8 +3,9 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -22,6 +23,8 @@ _CHORES = frozenset(_VERBS.split())
 GONE = ("superseded", "dropped")
 _MOST_FILES = 8
 _MOST_SIGNS = 32
+FULL = 100
+"""A theme of this many entries attracts no more. Its page stays readable, and a commit's work stays small."""
 
 
 class Entry(Record):
@@ -62,6 +65,8 @@ class Theme(Record):
     """The digest of the entry that the slug was taken from."""
     entries: list[Entry]
     written: Written | None = None
+    title: str = ""
+    """As it was when the theme was saved."""
 
     @property
     def digests(self) -> set[str]:
@@ -99,18 +104,22 @@ def position(memory: Memory) -> str:
 
 def telling(text: str) -> dict[str, str]:
     """The terms that could name a theme, each with its word."""
-    return dict(chain.from_iterable(map(_telling, text.split())))
+    return dict(_telling(text))
 
 
 def profile(theme: Theme) -> dict[str, float]:
     """The signs of a theme's latest entries, each with how typical it is, from 0 to 1."""
     latest = theme.entries[-20:]
-    counts = Counter(sign for entry in latest for sign in entry.signs)
+    counts = Counter(chain.from_iterable([entry.signs for entry in latest]))
     return {sign: math.sqrt(count / len(latest)) for sign, count in counts.most_common(_MOST_SIGNS)}
 
 
+def _telling(text: str) -> Iterator[tuple[str, str]]:
+    return chain.from_iterable(map(_of_chunk, map(str.strip, text.split(), repeat(words.MARKS))))
+
+
 @lru_cache(1 << 15)
-def _telling(chunk: str) -> tuple[tuple[str, str], ...]:
+def _of_chunk(chunk: str) -> tuple[tuple[str, str], ...]:
     query = words.parse(chunk)
     return tuple(
         (term, word)
@@ -124,7 +133,7 @@ def _signs(topic: Topic, files: list[str]) -> dict[str, float]:
     """Files (marked by a slash) carry too little to join a theme alone: every change may touch the same one."""
     title = list(telling(topic.title))[:8]
     named = [term for path in files[:3] for term in telling(PurePosixPath(path).stem)]
-    uses = Counter([term for chunk in topic.decisions.split() for term, _ in _telling(chunk)])
+    uses = Counter([term for term, _ in _telling(topic.decisions)])
     decided = [term for term, _ in uses.most_common(4)]
     signs: defaultdict[str, float] = defaultdict(float)
     for group, share in ((title, 0.6), ([f"/{path}" for path in files], 0.2), (named, 0.05), (decided, 0.15)):

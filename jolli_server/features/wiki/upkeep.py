@@ -10,7 +10,7 @@ from jolli_server.features.wiki import folding, pages, publish, writer
 from jolli_server.features.wiki.shelf import Shelf, shelf_path
 from jolli_server.llm.base import Provider
 from jolli_server.records import Shape
-from jolli_server.store import bank, cache
+from jolli_server.store import bank, connections
 from jolli_server.store.log import log
 from jolli_server.store.standing import TRUNK
 from jolli_server.store.workspace import Workspace
@@ -46,7 +46,7 @@ def read(ws: Workspace, job: Callable[[Shelf], T]) -> T:
 
 def compile(ws: Workspace, *, rebuild: bool) -> Compiled:
     if rebuild:
-        cache.discard(shelf_path(ws))
+        connections.discard(shelf_path(ws))
     calls, notice = _consult(ws, _MOST_CALLS)
     written, edited = read(ws, lambda shelf: publish.publish(ws, shelf, everything=True))
     total, unread = read(ws, lambda shelf: (shelf.count(), shelf.count("unread = 1")))
