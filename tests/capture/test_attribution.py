@@ -5,6 +5,7 @@ import shutil
 
 from support.chat import Chat, code, said, sessions
 from support.sandbox import Repository, eventually
+from support.traces import files_with
 
 
 def test_each_commit_gets_its_own_session_and_idle_talk_goes_nowhere(repo):
@@ -24,9 +25,8 @@ def test_the_draft_shows_the_reason_but_git_never_holds_it(repo):
     assert reason in repo.jolli("view", "--commit", "1").stdout
     repo.wait()
     assert "decrease-key" not in repo.git("cat-file", "--batch-all-objects", "--batch")
-    assert not any(
-        "decrease-key" in p.read_text() for p in (repo.sandbox.home / "Documents").rglob("*.*") if p.is_file()
-    )
+    eventually(lambda: files_with(repo, "Add a heap", repo.sandbox.home / "Documents"))
+    assert not files_with(repo, "decrease-key", repo.sandbox.home / "Documents")
 
 
 def test_one_session_is_divided_between_its_commits(repo):

@@ -6,6 +6,7 @@ from jolli_server.features.edit import TopicEdit, edit
 from jolli_server.llm.summary_prompt import SYSTEM
 from support.chat import Chat, code, said
 from support.sandbox import eventually
+from support.traces import files_with
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -51,8 +52,8 @@ def test_secrets_reach_no_model_and_no_file_of_ours(sandbox, model, repo):
     repo.memory(repo.commit(f"Add a\n\nWith {SECRET}"))
     assert SECRET not in model.prompts[0] and "TOKEN = " in model.prompts[0]
     assert SECRET not in repo.git("log", "-p", "jollimemory/summaries/v3")
-    ours = [*(repo.root / ".git/jolli").rglob("*"), *sandbox.home.rglob("*")]
-    assert [p for p in ours if p.is_file() and p != chat.path and SECRET.encode() in p.read_bytes()] == []
+    eventually(lambda: files_with(repo, "The token", sandbox.home / "Documents"))
+    assert files_with(repo, SECRET, repo.root / ".git/jolli", sandbox.home) == [str(chat.path)]
 
 
 def test_withheld_files_are_named_but_not_sent(sandbox, model, repo):

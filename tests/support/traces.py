@@ -13,7 +13,7 @@ def traces(repo, word=WORD):
     repo.git("gc", "-q", "--prune=now")
     command = ["git", "cat-file", "--batch-all-objects", "--batch"]
     objects = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, check=True).stdout
-    found = repo.run("grep", "-rlia", word, repo.root, repo.sandbox.home, check=False).stdout.splitlines()
+    found = files_with(repo, word, repo.root, repo.sandbox.home)
     found += map(str, repo.sandbox.home.rglob(f"*{word}*"))
     caches = [*repo.root.rglob("*.db*"), *repo.sandbox.home.rglob("*.db*")]
     found += [str(path) for path in caches if word.encode() in unpacked(path).lower()]
@@ -29,3 +29,8 @@ def unpacked(path):
             with contextlib.suppress(zstd.ZstdError):
                 found.append(zstd.ZstdDecompressor().decompress(magic + frame))
     return b"".join(found)
+
+
+def files_with(repo, word, *folders):
+    """A worker's temporary file may vanish while this looks."""
+    return repo.run("grep", "-rliaF", word, *folders, check=False).stdout.splitlines()
