@@ -135,7 +135,7 @@ class _Client(contextlib.AbstractContextManager):
         self.process = subprocess.Popen(command, cwd=repo.root, env=repo.sandbox.env, **pipes)
         self.ids = itertools.count()
         about = {"name": "benchmark", "version": "1"}
-        self.call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=about)
+        self.greeting = self.call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=about)
 
     def __exit__(self, *_):
         self.process.communicate()

@@ -1,9 +1,18 @@
-"""Every other method that needs no remote or Space, on a long history with many branches, some of them unmerged."""
+"""Every other method, on a long history with many branches, some of them unmerged."""
 
+import contextlib
+import os
+import shutil
+import urllib.request
 from functools import partial
+from urllib.parse import parse_qsl, urlsplit
 
 from stores import LIVE_BRANCHES, WORDS
 from timing import figure, markdown, median, timed
+
+from jolli_server.git.refs import FETCHED
+from support.github import HOST, FakeGitHub
+from support.space import FakeSpace
 
 MEMORIES, COMMITS = 10_000, 50_000
 
@@ -11,22 +20,32 @@ MEMORIES, COMMITS = 10_000, 50_000
 def print_table(program):
     program.prepare(MEMORIES, COMMITS, open_every=5)
     table = [[f"{COMMITS:,} commits, {LIVE_BRANCHES} branches, {MEMORIES:,} memories", "First, ms", "Then, ms"]]
+    untimed = set()
+
+    def add(client, name, params, check, *, once=False, label=None):
+        """`check` is a test of the result, or the name of a field that must not be empty."""
+        call = partial(client.call, f"jolli/{name}", **params)
+        test = check if callable(check) else lambda result: result.get(check)
+        first = timed(call)
+        assert test(first.result), (name, str(first.result)[:2000])
+        label = label or ", ".join(f"`{word}`" for word in [name, *params])
+        table.append([label, figure(first.wall), "" if once else figure(median(call, test, 11, 1))])
+        untimed.discard(f"jolli/{name}")
+        return first.result
+
     with program.editor() as client:
-
-        def add(name, params, check, *, once=False, label=None):
-            """`check` is a test of the result, or the name of a field that must not be empty."""
-            call = partial(client.call, f"jolli/{name}", **params)
-            test = check if callable(check) else lambda result: result.get(check)
-            first = timed(call)
-            assert test(first.result), (name, str(first.result)[:2000])
-            label = label or ", ".join(f"`{word}`" for word in [name, *params])
-            table.append([label, figure(first.wall), "" if once else figure(median(call, test, 11, 1))])
-            return first.result
-
-        reads(program, add)
-        writes(program, add)
+        untimed.update(client.greeting["capabilities"]["experimental"]["methods"])
+        reads(program, partial(add, client))
+        through_cli = list(commands(program))
+        writes(program, partial(add, client))
+        with FakeSpace() as server:
+            space(server, partial(add, client))
+    with FakeGitHub() as github, remotes(program, github) as places, program.editor() as client:
+        sharing(program, partial(add, client), *places)
+        add(client, "disable", {}, "wasEnabled", once=True)
     markdown(table)
-    markdown([["The same, through the CLI", "Wall ms"], *commands(program)])
+    markdown([["The same, through the CLI", "Wall ms"], *through_cli])
+    print(f"\nNot timed: {', '.join(sorted(untimed))}." if untimed else "\nEvery method was timed.")
 
 
 def commands(program):
@@ -127,3 +146,52 @@ def writes(program, add):
     repo.git("switch", "-q", program.store.branch)
     add("recall", {}, "commits", label="`recall`, straight after `git switch`")
     repo.git("branch", "-qD", "scratch")
+
+
+def space(server, add):
+    begun = add("signIn", {"url": server.url}, "url", once=True)
+    asked = dict(parse_qsl(urlsplit(begun["url"]).query))
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    browser.open(f"{asked['cli_callback']}?state={asked['state']}&code=good").close()
+    add("awaitSignIn", {"id": begun["id"]}, "signedIn", once=True)
+    add("saveKey", {"key": server.key}, "signedIn")
+    slug = add("spaces", {}, "spaces")["spaces"][0]["slug"]
+    add("bind", {"space": slug}, lambda found: found["type"] == "bound", once=True)
+    add("push", {}, lambda found: len(found["memories"]) == len(server.documents) > 1, label="`push`, a whole branch")
+    add("signOut", {}, lambda found: not found["signedIn"], once=True)
+
+
+def sharing(program, add, host, devices):
+    def is_synced(found):
+        return found["state"] == "synced"
+
+    add("sync", {"yes": True}, is_synced, label="`sync`: publish everything, then find nothing new")
+    add("syncMemoryBank", {"remote": devices, "yes": True}, is_synced, label="`syncMemoryBank`: likewise")
+    if shutil.which("gh"):
+        program.repo.git("remote", "set-url", "origin", f"http://{HOST}/acme/shop.git")
+        program.repo.git("remote", "set-url", "--push", "origin", host)
+        add("createPR", {}, lambda found: found["action"] == "create", label="`createPR`, a preview")
+        add("createPR", {"yes": True}, "url", once=True)
+
+
+@contextlib.contextmanager
+def remotes(program, github):
+    """A git host that has our branches, and an empty one. They go afterwards, so that a kept store can be reused."""
+    sandbox, repo = program.sandbox, program.repo
+    folder = sandbox.folder / "remotes"
+    places = [str(folder / name) for name in ("host.git", "devices.git")]
+    repo.git("clone", "-q", "--bare", "--shared", ".", places[0])
+    repo.git("init", "-q", "--bare", places[1])
+    if gh := shutil.which("gh"):
+        (folder / "gh").symlink_to(gh)
+    sandbox.env |= github.env | {"PATH": f"{folder}{os.pathsep}{sandbox.env['PATH']}"}
+    repo.git("remote", "add", "-f", "origin", places[0])
+    try:
+        yield places
+    finally:
+        sandbox.kill()
+        repo.git("remote", "remove", "origin")
+        repo.git("update-ref", "-d", FETCHED)
+        (repo.root / ".git/jolli/sync.json").unlink(missing_ok=True)
+        for path in (folder, sandbox.home / ".jolli/jollimemory/bank-sync"):
+            shutil.rmtree(path, ignore_errors=True)

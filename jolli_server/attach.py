@@ -20,7 +20,10 @@ END = b"\0"
 """Comes before the exit code, when a server has finished with a client. JSON never holds it."""
 
 Env = dict[str, str]
+_SWITCHES = ("JOLLI_NO_DAEMON", "JOLLI_MCP_NO_DAEMON")
 _KEPT = ("HOME", "PATH", "TMPDIR", "TZ", "LD_LIBRARY_PATH", "JOLLI_IDLE_SECONDS")
+_THRIFT = {"MALLOC_ARENA_MAX": "1"}
+"""Otherwise glibc keeps, for each thread, the most memory that it has ever used."""
 _LONGEST_ADDRESS = 100
 _PATIENCE = 5
 
@@ -35,21 +38,24 @@ def locate(start: str) -> tuple[str, str] | None:
     return entry, _followed(os.path.join(git_dir, "commondir")) or git_dir
 
 
-def home_of(start: str, env: Env) -> str | None:
-    """The private folder where the server for this folder listens, if there may be one."""
-    if env.get("JOLLI_NO_DAEMON", "0") not in ("", "0") or env.get("JOLLI_MCP_NO_DAEMON", "0") not in ("", "0"):
+def place_of(start: str, env: Env) -> str | None:
+    """The private folder where a server for this folder would listen, once its repository is enabled."""
+    if sys.platform == "win32" or any(env.get(name, "") not in ("", "0") for name in _SWITCHES):
         return None
     try:
-        found = locate(start) if sys.platform != "win32" else None
-        private = os.path.join(found[1], "jolli") if found else ""
-        # The environment holds keys, so it goes to nobody else's server.
-        return (
-            private
-            if found and os.stat(f"{private}/hook.sh").st_uid == os.stat(private).st_uid == os.getuid()
-            else None
-        )
+        return os.path.join(found[1], "jolli") if (found := locate(start)) else None
     except (OSError, ValueError):
         return None
+
+
+def home_of(start: str, env: Env) -> str | None:
+    """That folder, if a server may be there now. The environment holds keys, so it goes to nobody else's."""
+    private = place_of(start, env)
+    try:
+        is_ours = private and os.stat(f"{private}/hook.sh").st_uid == os.stat(private).st_uid == os.getuid()
+    except OSError:
+        return None
+    return private if is_ours else None
 
 
 def install() -> str:
@@ -156,7 +162,7 @@ def _spawn(private: str, env: Env, descriptors: list[int]) -> None:
     actions += [(os.POSIX_SPAWN_DUP2, old, new) for old, new in zip(descriptors, (LISTENER, LOCK_HOLDER), strict=True)]
     command = [sys.executable, "-E", "-P", "-X", "utf8", "-m", "jolli_cli.resident", private]
     kept = {name: env[name] for name in _KEPT if name in env}
-    os.posix_spawn(sys.executable, command, kept, file_actions=actions)
+    os.posix_spawn(sys.executable, command, kept | _THRIFT, file_actions=actions)
 
 
 def _at_address(private: str, use: "Callable[[str], None]") -> None:

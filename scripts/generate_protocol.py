@@ -26,8 +26,9 @@ at most {MAX_MESSAGE_BYTES // 2**20} MiB. Bytes outside a message are skipped, a
 
 ## Lifetime
 
-`initialize` is optional. It sets the workspace: `rootUri`, else the first of `workspaceFolders`, else `rootPath`, else
-the folder that the server started in. Its result lists the methods in `capabilities.experimental.methods`.
+`initialize` comes first: until then a request is refused with -32002, and a notification other than `exit` is dropped.
+It sets the workspace: `rootUri`, else the first of `workspaceFolders`, else `rootPath`, else the folder that the server
+started in. Its result lists the methods in `capabilities.experimental.methods`.
 
 Every method also takes `cwd`, a folder to act on instead, absolute or from the workspace. Missing `params` mean `{{}}`,
 and an unknown param is an error. Requests run side by side, so answers can come in any order.
@@ -63,6 +64,7 @@ STANDARD_ERRORS = [
     (-32601, "MethodNotFound", "There is no such method."),
     (-32602, "InvalidParams", "A param is missing, unknown or of the wrong type."),
     (-32603, "InternalError", "A bug. Its traceback goes to the server's standard error."),
+    (-32002, "ServerNotInitialized", "It came before `initialize`."),
 ]
 
 

@@ -19,6 +19,9 @@ def test_the_help_lists_each_command_once_and_in_full(sandbox):
     text = sandbox.run(JOLLI, "help").stdout
     assert [name for name in commands() if text.count(f"\n  {name} ") != 1] == []
     assert "...\n" not in text.partition("Options:")[2]
+    assert [
+        name for name, each in commands().items() if f" {each.get_short_help_str(80)}" not in " ".join(text.split())
+    ] == []
     assert sandbox.run(JOLLI, "help", "note", "add").stdout.startswith("Usage: jolli note add")
 
 

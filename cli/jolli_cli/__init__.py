@@ -8,36 +8,30 @@ import sys
 from jolli_server import attach
 
 _READERS = (
-    "view",
-    "status",
-    "recall",
-    "context",
-    "briefing",
-    "search",
-    "why",
-    "pending",
-    "queue-status",
-    "pr-description",
+    *("view", "status", "recall", "context", "briefing", "search", "why", "pending", "queue-status", "pr-description"),
+    "mcp --reindex",
 )
-"""These ask nothing at the terminal and start no program that might."""
+"""How the commands begin that are worth starting a server for."""
+_HANDED_OVER = (*_READERS, "configure", "note list", "note remove", "clean --dry-run")
+"""These ask nothing at the terminal, and start no program that might."""
 _LOCAL = ("-h", "--help", "--output")
 _STREAMS = {("mcp",): "mcp", ("serve", "--stdio"): "lsp"}
 _STANDARD = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in range(3))
 
 
-def main() -> None:
+def main(*, alone: bool = False) -> None:
+    """With `alone`, an editor or agent is served by this very process."""
     cwd, env, args = os.getcwd(), dict(os.environ), sys.argv[1:]  # noqa: TID251
     folder, words = _split(cwd, args)
-    kind = _STREAMS.get(words)
-    is_reader = bool(words) and words[0] in _READERS and not any(word.startswith(_LOCAL) for word in words)
-    is_reader |= words == ("mcp", "--reindex")
-    private = attach.home_of(folder, env) if kind or is_reader else None
+    kind = None if alone else _STREAMS.get(words)
+    names = set() if any(word.startswith(_LOCAL) for word in words) else {*words[:1], " ".join(words[:2])}
+    private = attach.home_of(folder, env) if names.intersection(_HANDED_OVER) else None
     try:
-        if private and kind and (connection := attach.request(private, kind, folder, env)):
+        if kind and attach.place_of(folder, env):
             from jolli_cli.relay import Relay
 
-            os._exit(Relay(connection, kind, folder, env).run())
-        if private and is_reader:
+            os._exit(Relay(kind, folder, env).run())
+        if private:
             call = (sys.stdout.encoding, *args)
             connection = attach.request(private, "command", cwd, env, call, _STANDARD, start=False)
             if connection and (code := attach.finish(connection)):
@@ -53,7 +47,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe a code page, and agents expect UTF-8.
             stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     status = run(App(cwd, env, sys.stdin, sys.stdout, sys.stderr), args)
-    if private:
+    if private and names.intersection(_READERS):
         attach.launch(private, env)  # For next time.
     gc.freeze()  # Nor is there any point in collecting on the way out.
     sys.exit(status)

@@ -1,4 +1,7 @@
-"""Joins an editor's or agent's standard streams to the resident server, and to another if that one goes away."""
+"""Joins an editor's or agent's standard streams to the resident server, and to another if that one goes away.
+
+Where there is none to be had it starts a server of its own, which it leaves once the repository is enabled.
+"""
 
 import _socket
 import _thread
@@ -13,28 +16,32 @@ if TYPE_CHECKING:
 
 _HANDSHAKE = ("initialize", "initialized", "notifications/initialized")
 _LOST = {"code": -32603, "message": "The jolli server stopped before it answered. Try again."}
+_LOOK_SECONDS = 0.5
 _LARGEST = 32 * 2**20
 _BACKLOG = 8
 """Importing `json` takes longer than a handshake and a list of tools, so the first messages wait to be read."""
 
 
 class Relay:
-    """It keeps what a new server has to be told: the handshake and the open documents."""
+    """It keeps what a new server has to be told: the handshake, the open documents and the folders to watch."""
 
-    def __init__(self, connection: _socket.socket, kind: str, cwd: str, env: attach.Env) -> None:
-        self.connection, self.kind, self.cwd, self.env = connection, kind, cwd, env
+    def __init__(self, kind: str, cwd: str, env: attach.Env) -> None:
+        self.kind, self.cwd, self.env = kind, cwd, env
         self.lock = _thread.allocate_lock()
         self.unread = bytearray()
         """The start of the client's next message."""
         self.backlog: list[tuple[bytes, bool]] = []
         """Messages that were passed on, each with whether it was the client's."""
         self.state: dict[str, list[bytes]] = {}
-        self.unanswered: dict[object, str] = {}
+        self.unanswered: dict[object, bytes] = {}
+        """Each request on its way, with the answer to give if the server never does."""
         self.handshakes: set[object] = set()
         self.muted: set[object] = set()
         """Replayed requests, whose answers the client has had."""
         self.ended = False
         self.child = 0
+        self.awaits_enable = False
+        self.connection = self._resident() or self._own_server()
 
     def run(self) -> int:
         _thread.start_new_thread(self._upstream, ())
@@ -62,6 +69,8 @@ class Relay:
         """The exit code, or None if the server went away. Only whole messages are passed on."""
         buffer = bytearray()
         while True:
+            if self.awaits_enable and not buffer:
+                self._wait_or_move()
             try:
                 chunk = self.connection.recv(2**18)
             except OSError:
@@ -77,6 +86,19 @@ class Relay:
                 with self.lock:
                     self._passed(frame, is_clients=False)
 
+    def _wait_or_move(self) -> None:
+        """Wait for our own server to speak. Between requests, leave it for the resident one if there now may be one."""
+        import select
+
+        while self.awaits_enable and not select.select([self.connection], [], [], _LOOK_SECONDS)[0]:
+            with self.lock:
+                self._take_note()
+                if not (self.unanswered or self.ended) and (resident := self._resident()):
+                    self.connection.close()
+                    _thread.start_new_thread(os.waitpid, (self.child, 0))
+                    self.connection, self.child = resident, 0
+                    self._replay()
+
     def _passed(self, frame: bytes, *, is_clients: bool) -> None:
         self.backlog.append((frame, is_clients))
         if len(self.backlog) > _BACKLOG or "json" in sys.modules:
@@ -88,46 +110,52 @@ class Relay:
             if not is_clients:
                 self.unanswered.pop(_answered(frame), None)
                 continue
-            message = _parsed(frame)
-            method, params = message.get("method"), message.get("params")
-            if isinstance(method, str) and "id" in message:
-                self.unanswered[repr(message["id"])] = self._encoded(message["id"])
-            if method in _HANDSHAKE:
-                self.state[method] = [frame]
-                self.handshakes |= {repr(message["id"])} if "id" in message else set()
-            elif isinstance(method, str) and method.startswith("textDocument/did") and isinstance(params, dict):
-                document = params.get("textDocument")
-                uri = str(isinstance(document, dict) and document.get("uri"))
-                if method == "textDocument/didOpen":
-                    self.state[uri] = [frame]
-                elif method == "textDocument/didChange":  # Each holds the whole text, so the last is enough.
-                    self.state[uri] = [*self.state.get(uri, [])[:1], frame]
-                elif method == "textDocument/didClose":
-                    self.state.pop(uri, None)
+            self._note_clients(frame)
+
+    def _note_clients(self, frame: bytes) -> None:
+        message = _parsed(frame)
+        method, params = str(message.get("method", "")), _fields(message.get("params"))
+        uri = str(_fields(params.get("textDocument")).get("uri"))
+        if method and "id" in message:
+            self.unanswered[repr(message["id"])] = self._encoded(id=message["id"], error=_LOST)
+        if method in _HANDSHAKE:
+            self.state[method] = [frame]
+            self.handshakes |= {repr(message["id"])} if "id" in message else set()
+        elif method == "notifications/cancelled":  # MCP leaves it unanswered.
+            self.unanswered.pop(repr(params.get("requestId")), None)
+        elif method == "textDocument/didOpen":
+            self.state[uri] = [frame]
+        elif method == "textDocument/didChange":  # Each holds the whole text, so the last is enough.
+            self.state[uri] = [*self.state.get(uri, [])[:1], frame]
+        elif method == "textDocument/didClose":
+            self.state.pop(uri, None)
+        elif method.startswith("jolli/") and method != "jolli/why":  # Any call has its folder watched.
+            folder = params.get("cwd")
+            self.state[f"watch {folder}"] = [self._encoded(method="jolli/queueStatus", params={"cwd": folder})]
 
     def _reconnect(self) -> None:
         self.connection.close()
         self._take_note()
         for key in self.unanswered.keys() - self.handshakes:
-            _write(self.unanswered.pop(key).encode())
+            _write(self.unanswered.pop(key))
+        self.connection = self._resident() or self._own_server()
+        self._replay()
+
+    def _replay(self) -> None:
         self.muted = self.handshakes - self.unanswered.keys()
-        private = attach.home_of(self.cwd, self.env)
-        self.connection = (private and attach.request(private, self.kind, self.cwd, self.env)) or self._own_server()
         self._send(b"".join(frame for frames in self.state.values() for frame in frames) + self.unread)
+
+    def _resident(self) -> _socket.socket | None:
+        private = attach.home_of(self.cwd, self.env)
+        self.awaits_enable = not private
+        return attach.request(private, self.kind, self.cwd, self.env) if private else None
 
     def _own_server(self) -> _socket.socket:
         ours, theirs = _socket.socketpair()
-        command = [
-            sys.executable,
-            "-E",
-            "-P",
-            "-m",
-            "jolli_cli",
-            *(["mcp"] if self.kind == "mcp" else ["serve", "--stdio"]),
-        ]
+        words = ["mcp"] if self.kind == "mcp" else ["serve", "--stdio"]
+        command = [sys.executable, "-E", "-P", "-c", "import jolli_cli; jolli_cli.main(alone=True)", *words]
         actions = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), descriptor) for descriptor in (0, 1)]
-        env = self.env | {"JOLLI_NO_DAEMON": "1"}
-        self.child = os.posix_spawn(sys.executable, [*command, "--cwd", self.cwd], env, file_actions=actions)
+        self.child = os.posix_spawn(sys.executable, [*command, "--cwd", self.cwd], self.env, file_actions=actions)
         theirs.close()
         return ours
 
@@ -152,12 +180,11 @@ class Relay:
         del buffer[: len(frame)]
         return frame
 
-    def _encoded(self, key: object) -> str:
-        """The answer to give if the server never does."""
+    def _encoded(self, **fields: object) -> bytes:
         import json
 
-        body = json.dumps({"jsonrpc": "2.0", "id": key, "error": _LOST})
-        return f"Content-Length: {len(body)}\r\n\r\n{body}" if self.kind == "lsp" else f"{body}\n"
+        body = json.dumps({"jsonrpc": "2.0", **fields})
+        return (f"Content-Length: {len(body)}\r\n\r\n{body}" if self.kind == "lsp" else f"{body}\n").encode()
 
 
 def _answered(frame: bytes) -> str | None:
@@ -173,6 +200,10 @@ def _parsed(frame: bytes) -> "dict[str, Any]":
     except (ValueError, RecursionError):
         return {}
     return message if isinstance(message, dict) and not isinstance(message.get("id"), list | dict) else {}
+
+
+def _fields(value: object) -> "dict[str, Any]":
+    return value if isinstance(value, dict) else {}
 
 
 def _write(data: bytes) -> None:

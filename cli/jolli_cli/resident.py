@@ -50,6 +50,7 @@ def command(client: Client) -> int:
 
 
 if __name__ == "__main__":
+    sys.modules["uvicorn"] = None  # type: ignore[assignment]  # The MCP SDK loads this web server if it can.
     sys.setswitchinterval(0.0001)  # A hover gets its turn promptly, however busy capture is.
     gc.set_threshold(20_000)
     idle = float(os.environ.get("JOLLI_IDLE_SECONDS") or IDLE_SECONDS)  # noqa: TID251

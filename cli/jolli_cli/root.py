@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import re
+from functools import cache
 from pathlib import Path
 
 import click
@@ -11,7 +13,7 @@ from jolli_cli.app import App, with_app
 from jolli_server import __version__
 from jolli_server.errors import Cancelled, JolliError
 
-_COMMANDS = Path(__file__).parent / "commands"
+_SUMMARY = re.compile(r'(?:^def command\(.*?"""|^command = [^\n]*help=")(.*?)(?:\n|"\)|""")', re.MULTILINE | re.DOTALL)
 _SECTIONS = {
     "Setting up": "enable status doctor configure backfill import disable uninstall",
     "Reading": "view recall search why briefing compile export",
@@ -26,15 +28,13 @@ class Commands(click.Group):
     """Imports a command's module only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        own = sorted(path.stem.rstrip("_").replace("_", "-") for path in _COMMANDS.glob("[a-z]*.py"))
-        return [*own, *plugins.COMMANDS]
+        return [*sorted(_modules()), *plugins.COMMANDS]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        for module in (name.replace("-", "_"), name + "_"):
-            if module.isidentifier() and module[0] != "_" and (_COMMANDS / f"{module}.py").exists():
-                command: click.Command = importlib.import_module(f"jolli_cli.commands.{module}").command
-                return command
-        return plugins.COMMANDS.get(name)
+        if not (path := _modules().get(name)):
+            return plugins.COMMANDS.get(name)
+        command: click.Command = importlib.import_module(f"jolli_cli.commands.{path.stem}").command
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -45,7 +45,7 @@ class Commands(click.Group):
             raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        left = {name: command for name in self.list_commands(ctx) if (command := self.get_command(ctx, name))}
+        left = {name: _outline(path) for name, path in sorted(_modules().items())} | plugins.COMMANDS
         width = max(map(len, left))
         for title, names in [*_SECTIONS.items(), ("Other", "")]:
             with formatter.section(title):
@@ -83,3 +83,14 @@ def run(app: App, args: list[str]) -> int:
             raise
         app.warn(f"Error: jolli hit a bug ({error!r}). Run it again with JOLLI_DEBUG=1, and report what that prints.")
     return 1
+
+
+@cache
+def _modules() -> dict[str, Path]:
+    return {path.stem.rstrip("_").replace("_", "-"): path for path in Path(__file__).parent.glob("commands/[a-z]*.py")}
+
+
+def _outline(path: Path) -> click.Command:
+    """Enough of a command to list it. Importing them all would double the time that `--help` takes."""
+    found = _SUMMARY.search(path.read_text("utf-8"))
+    return click.Command(None, help=found[1] if found else None)

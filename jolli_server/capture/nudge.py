@@ -66,7 +66,7 @@ def start(ws: Workspace) -> None:
 
 def is_busy(ws: Workspace) -> bool:
     """Is a worker at work, or waiting for a job's time?"""
-    for name in ("timer", "model", "capture") if ws.private.folder.exists() else ():
+    for name in ("timer", "timer-keyless", "model", "capture") if ws.private.folder.exists() else ():
         with ws.private.lock(name, 0) as is_free:
             if not is_free:
                 return True

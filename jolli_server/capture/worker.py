@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from jolli_server.capture import catalog, reconcile, schedule, steps
+from jolli_server.capture import catalog, committers, reconcile, schedule, steps
 from jolli_server.capture.queue import BACKFILL, Job, Queue
 from jolli_server.context import Context
 from jolli_server.errors import Cancelled, JolliError, ModelError
@@ -21,6 +21,7 @@ _PARKED = 90 * 86_400
 def run(ctx: Context, after: After) -> None:
     """Returns when nothing is left that time alone will bring on. `after` follows each batch of memories."""
     ws = Workspace(ctx)
+    committers.note(ws.env)
     if ws.env.get("ANTHROPIC_API_KEY"):
         schedule.signal(ws, "keyed")
     once(ws, after)
@@ -101,7 +102,8 @@ def _finish_all(ws: Workspace) -> None:
                 job.due = min(each.due for each in failed)
                 Queue(ws.private).update(job)
                 continue
-            outcome = _attempt(Workspace(ws.ctx), job, steps.follow if job.stage == "follow" else steps.finish)
+            step = steps.follow if job.stage == "follow" else steps.finish
+            outcome = _attempt(committers.workspace(ws, job), job, step)
             failed = [*failed[-1:], job] if isinstance(outcome, ModelError) else [] if outcome is True else failed
 
 

@@ -13,15 +13,16 @@ from jolli_server.errors import Cancelled, JolliError
 from jolli_server.features import health, install, status
 from jolli_server.features.health import FIX, Check
 from jolli_server.features.install import git_hooks
-from jolli_server.git import commits
+from jolli_server.git import commits, objects
 from jolli_server.git.refs import MEMORIES
 from jolli_server.git.repo import Repo
 from jolli_server.processes import shell
 from jolli_server.records import Shape
-from jolli_server.store import bank
+from jolli_server.store import bank, history
 from jolli_server.store.workspace import Workspace
 
 PATIENCE = 30
+_HOOK_SECONDS = 30
 _RECENT = 1000
 
 
@@ -105,7 +106,7 @@ def _run_post_commit(ws: Workspace, hooks: git_hooks.GitHooks) -> None:
     command, quiet = [shell(env), "-c", '"$0"', os.path.join(hooks.path, "post-commit")], subprocess.DEVNULL
     env |= {"GIT_DIR": str(ws.repo.git_dir)}
     with contextlib.suppress(subprocess.TimeoutExpired):
-        subprocess.run(command, cwd=ws.repo.root, env=env, stdin=quiet, capture_output=True, timeout=PATIENCE)
+        subprocess.run(command, cwd=ws.repo.root, env=env, stdin=quiet, capture_output=True, timeout=_HOOK_SECONDS)
 
 
 def _can_note(ws: Workspace) -> bool:
@@ -125,9 +126,9 @@ def _storage(ws: Workspace) -> list[Check]:
 
 
 def _index(ws: Workspace) -> list[Check]:
-    ws.index.refresh()
-    stored = {revisions.commit for revisions in ws.history.read(ws.history.tip())}
-    ws.index.refresh()  # The worker may have stored more meanwhile.
+    paths = objects.listing(ws.repo, tip) if (tip := ws.history.tip()) else {}
+    stored = set(filter(None, map(history.commit_of, paths)))
+    ws.index.refresh()  # Not before: the worker may store more meanwhile.
     if ws.index.query("PRAGMA quick_check")[0][0] != "ok" or ws.index.known(stored) != stored:
         return [Check("Index", "failure", "It does not match the stored memories.", FIX)]
     return [Check("Index", "ok", "It matches the stored memories")]

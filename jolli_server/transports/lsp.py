@@ -32,6 +32,8 @@ _GRACE_AT_SHUTDOWN = 1
 _GRACE_AT_END_OF_INPUT = 5
 _GRACE_WHEN_CANCELLED = 5
 
+_NOT_INITIALIZED = -32002
+
 _converter = cache(default_converter)
 _log = logging.getLogger(__name__)
 # pygls logs whole messages, secrets and all, and a traceback for every expected failure.
@@ -88,7 +90,7 @@ class _Connection(JsonRPCProtocol):
     def open(self, writer: Writer, cwd: Path, env: Env) -> None:
         self.set_writer(writer)  # type: ignore[arg-type]  # It is never asked to close.
         self.cwd, self.env = cwd, env
-        self.exited = self.shut_down = self.can_create_progress = False
+        self.begun = self.exited = self.shut_down = self.can_create_progress = False
         self.working: dict[asyncio.Future[Any], Context] = {}
         self.answering: dict[asyncio.Task[Any], WorkDone] = {}
         self.watcher = Watcher(env, self.notify)
@@ -136,6 +138,8 @@ class _Connection(JsonRPCProtocol):
     async def _request(self, key: int | str, name: str, params: Any) -> None:
         if self.shut_down:
             self._refuse(key, rpc.JsonRpcInvalidRequest("The server is shut down, and waits for `exit`."))
+        elif not self.begun and name != "initialize":
+            self._refuse(key, rpc.JsonRpcException("Send `initialize` first.", _NOT_INITIALIZED))
         elif name == "shutdown":
             self.shut_down = True
             await self.finish(_GRACE_AT_SHUTDOWN)
@@ -153,7 +157,7 @@ class _Connection(JsonRPCProtocol):
                 for task, progress in self.answering.items():
                     if progress.token == token:
                         task.cancel()
-            case _ if name in self.fm.builtin_features and not self.shut_down:
+            case _ if name in self.fm.builtin_features and self.begun and not self.shut_down:
                 self.handle_message(JsonRPCNotification(name, self.VERSION, params))
 
     def _response(self, key: Any, *, refused: bool) -> None:
@@ -173,6 +177,7 @@ class _Connection(JsonRPCProtocol):
             raise rpc.JsonRpcInvalidParams(f"The workspace's URI is not valid: {error}.") from None
         window = params.capabilities and params.capabilities.window
         self.can_create_progress = bool(window and window.work_done_progress)
+        self.begun = True
         return {
             "capabilities": {**CAPABILITIES, "experimental": {"methods": sorted(methods())}},
             "serverInfo": {"name": "jolli", "version": __version__},

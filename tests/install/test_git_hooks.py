@@ -42,6 +42,27 @@ def test_a_commit_leaves_one_note_and_one_nudge_in_silence(repo, hooked):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("head", ["detached", "a link to a branch"])
+def test_the_commit_is_noted_whatever_head_is(repo, hooked, head):
+    hooked.enable(repo)
+    repo.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
+    repo.git(*(["switch", "-q", "--detach"] if head == "detached" else ["symbolic-ref", "HEAD", "refs/heads/alias"]))
+    commit = repo.commit("Work")
+    assert hooked.notes(repo)[0][1:3] == [commit, str(repo.root)]
+
+
+@pytest.mark.parametrize("shell", ["sh -eu", "bash -eu", "zsh -eu"])
+def test_the_persons_shell_and_its_options_change_nothing(repo, hooked, shell):
+    if not shutil.which(shell.split()[0], path="/bin"):
+        pytest.skip("that shell is not installed")
+    executable(repo.root / ".git/hooks/post-commit", f"#!/bin/{shell}\necho READ*\n")
+    hooked.enable(repo)
+    env = {"CLAUDE_CODE_SESSION_ID": "one", "CODEX_THREAD_ID": "*"}
+    assert repo.run("git", "commit", "-q", "--allow-empty", "-m", "Work", env=env).stderr == "README.md\n"
+    assert hooked.notes(repo) == [["post-commit ", repo.git("rev-parse", "HEAD"), str(repo.root), "one *", "end"]]
+    assert hooked.nudges() == 1
+
+
 def test_amend_merge_and_am_are_noted(repo, hooked):
     old = repo.commit("Work", {"a": "1"})
     hooked.enable(repo)

@@ -26,10 +26,14 @@ def message(method, params=None, **fields):
     return frame(json.dumps({"jsonrpc": "2.0", "method": method} | fields).encode())
 
 
+HELLO = message("initialize", {}, id="hello")
+
+
 class Client:
-    def __init__(self, sandbox, stdin=subprocess.PIPE):
+    def __init__(self, sandbox, stdin=subprocess.PIPE, greet=True):
         self.folder = sandbox.folder
         self.process = subprocess.Popen(SERVER, cwd=self.folder, env=sandbox.env, stdin=stdin, stdout=subprocess.PIPE)
+        assert not greet or self.ask("initialize", {})["result"]
 
     def send(self, data):
         self.process.stdin.write(data)
@@ -126,6 +130,15 @@ def test_a_client_may_send_everything_before_it_reads(shared):
     assert [shared.next()["id"] for _ in range(500)] == list(range(500))
 
 
+def test_nothing_is_done_before_initialize(sandbox):
+    client = Client(sandbox, greet=False)
+    client.send(message("jolli/configure", {"set": {"model": "haiku"}}))
+    assert client.ask("initialize", {"rootUri": 1})["error"]["code"] == -32602
+    assert [client.ask(name)["error"]["code"] for name in ("jolli/configure", "shutdown")] == [-32002] * 2
+    client.ask("initialize", {})
+    assert not Path(client.ask("jolli/configure")["result"]["path"]).exists()
+
+
 def test_shutdown_stops_running_work_and_exit_ends_the_process(sandbox):
     client = Client(sandbox)
     client.send(message("trial/slow", id=1) + message("shutdown", id=2) + message("trial/echo", id=3) + message("exit"))
@@ -145,9 +158,10 @@ def test_exit_without_shutdown_is_code_1_and_even_a_stuck_request_is_answered(sa
 
 def test_requests_in_a_file_are_answered_before_the_process_ends(sandbox):
     requests = sandbox.folder / "requests"
-    requests.write_bytes(message("trial/echo", {"value": 7}, id=1))
+    requests.write_bytes(HELLO + message("trial/echo", {"value": 7}, id=1))
     with requests.open("rb") as stdin:
-        client = Client(sandbox, stdin)
+        client = Client(sandbox, stdin, greet=False)
+    assert client.next()["id"] == "hello"
     assert client.next()["result"] == {"value": 7, "folder": str(sandbox.folder)}
     assert client.process.wait() == 0
 
@@ -158,8 +172,10 @@ async def test_connections_in_one_process_keep_their_own_home_and_lifetime(tmp_p
         near, far = [await asyncio.open_connection(sock=end) for end in socket.socketpair()]
         clients.append((name, near, far, asyncio.create_task(serve(*far, tmp_path, {"HOME": str(tmp_path / name)}))))
     for name, (reader, writer), far, served in clients:
-        writer.write(message("jolli/configure", id=1) + message("shutdown", id=2) + message("exit"))
-        assert Path(json.loads(await anext(bodies(reader)))["result"]["path"]).is_relative_to(tmp_path / name)
+        writer.write(HELLO + message("jolli/configure", id=1) + message("shutdown", id=2) + message("exit"))
+        answers = bodies(reader)
+        await anext(answers)
+        assert Path(json.loads(await anext(answers))["result"]["path"]).is_relative_to(tmp_path / name)
         assert await served == 0
         writer.close()
         far[1].close()

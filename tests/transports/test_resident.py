@@ -1,5 +1,6 @@
 """One server for every client of a repository, and what happens when it or they misbehave."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -28,13 +29,13 @@ def repo(sandbox):
 
 
 def servers(sandbox):
-    found = []
+    """A server's child looks like it until it has become git."""
+    found = {}
     for process in sandbox.processes():
-        try:
-            found += [process] * ("jolli_cli.resident" in process.cmdline())
-        except psutil.Error:
-            continue
-    return found
+        with contextlib.suppress(psutil.Error):
+            if "jolli_cli.resident" in process.cmdline():
+                found[process] = process.ppid()
+    return [process for process, parent in found.items() if parent not in {each.pid for each in found}]
 
 
 def server(repo):
@@ -95,6 +96,47 @@ def test_editors_agents_and_the_cli_are_one_process_even_if_they_start_at_once(s
     assert [oct(path.stat().st_mode)[-3:] for path in (private, private / "socket")] == ["700", "600"]
 
 
+def test_clients_from_before_enable_join_the_one_process(sandbox):
+    sandbox.env["JOLLI_NO_DAEMON"] = ""
+    repo = sandbox.repo()
+    editor, agent = Peer(repo, "lsp"), Peer(repo, "mcp")
+    assert editor.works() and agent.works() and not servers(sandbox)
+    assert editor.ask("jolli/enable")["result"]["root"]
+    eventually(lambda: [server(repo)[kind] for kind in ("editors", "agents")] == [1, 1])
+    kept = {editor.process.pid, agent.process.pid, server(repo)["pid"]}
+    eventually(lambda: {process.pid for process in sandbox.processes()} == kept)
+    assert editor.works() and agent.works()
+    for peer in (editor, agent):
+        peer.process.stdin.close()
+        assert peer.process.wait() == 0
+
+
+def test_an_editor_hears_from_the_next_server_without_asking(repo):
+    editor = Peer(repo, "lsp")
+    assert editor.works()
+    (old := psutil.Process(server(repo)["pid"])).kill()
+    eventually(lambda: old not in servers(repo.sandbox))
+    while "error" in editor.ask("textDocument/hover", {"textDocument": {"uri": "untitled:1"}}):
+        pass
+    repo.commit("Add a", {"a.py": code("a")})
+    assert editor.read()["method"] == "jolli/changed"
+
+
+def test_a_commit_made_while_the_model_is_busy_goes_by_its_own_key(sandbox, model, repo):
+    def commit(name):
+        made = repo.commit(f"Add {name}", {name: code(name)}, env={"ANTHROPIC_API_KEY": name})
+        eventually(lambda: repo.workspace().history.get(made).heads())
+
+    sandbox.kill()
+    model.gate.clear()
+    commit("first")
+    eventually(lambda: model.requests)
+    commit("second")
+    model.gate.set()
+    eventually(lambda: len(model.headers) == 2)
+    assert [headers["authorization"] for headers in model.headers] == ["Bearer first", "Bearer second"]
+
+
 @pytest.mark.parametrize("alone", ["", "1"])
 def test_a_finished_memory_reaches_every_editor(repo, alone):
     editors = [Peer(repo, "lsp", JOLLI_NO_DAEMON=alone) for _ in range(2)]
@@ -102,7 +144,7 @@ def test_a_finished_memory_reaches_every_editor(repo, alone):
     repo.commit("Add a", {"a.py": code("a")})
     for editor in editors:
         assert editor.read() == {"jsonrpc": "2.0", "method": "jolli/changed", "params": {"cwd": str(repo.root)}}
-        assert editor.ask("jolli/summaries")["result"]["total"] == 1
+        eventually(lambda editor=editor: editor.ask("jolli/summaries")["result"]["total"] == 1)
 
 
 @pytest.mark.parametrize("kind", ["lsp", "mcp"])

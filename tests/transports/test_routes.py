@@ -77,7 +77,7 @@ def test_model_space_and_git_calls_take_their_clients_route(sandbox, model, prox
     pid = server(repo)["pid"]
 
     for name in ("first", "second"):
-        # A worker that is still at it would take the next commit too, by its own route.
+        # A worker that is only starting could find the commit before its hook has said whose it is.
         eventually(lambda: psutil.Process(pid).num_threads() == 1)
         keys = {"ANTHROPIC_API_KEY": f"sk-ant-{name}", "ANTHROPIC_CUSTOM_HEADERS": f"x-team: {name}"}
         env = proxy.route | keys | {"ANTHROPIC_BASE_URL": f"{proxy.site}/{name}"}

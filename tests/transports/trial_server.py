@@ -48,4 +48,4 @@ def bug(workspace, params) -> Any:
 
 
 if __name__ == "__main__":
-    main()
+    main(alone=True)

@@ -59,7 +59,7 @@ def aside(folder: Path) -> Path:
 
 
 def _block(event: str) -> bytes:
-    run = f'({scripts.call(event)} "$@") || :'
+    run = f"({scripts.call(event)}) || :"
     lines = [run]
     if scripts.EVENTS[event]:
         again = ['[ -z "$jolli_input" ] || exec <<JOLLI', "$jolli_input", "JOLLI"]

@@ -31,26 +31,31 @@ esac
 exec >/dev/null 2>&1
 # An agent that is still writing its JSON must not meet a closed pipe.
 [ -c /dev/stdin ] || {{ cat <&3 & }} 3<&0
+trap '' HUP
 {{
+  # Git has a moment's work left after its hook, and Python starting would slow that.
+  [ -z "${{JOLLI_COMMIT-}}" ] || sleep 0.005
   set -- "$python" -E -P -m "$@"
   command -v setsid && set -- setsid "$@"
-  trap '' HUP
   exec "$@"
 }} </dev/null &
 exit 0
 """
 
+# Git waits for this, and each program that it starts costs a tenth of a commit. So it is read into the hook's own
+# shell, with `$d` as the common git folder, and reads the launcher in likewise.
 _HOOK = """\
-#!/bin/sh
 # Written by `jolli enable`. Notes what only a git hook can see, then starts capture in the background.
 exec >/dev/null 2>&1
-set -f
+[ -z "${{ZSH_VERSION-}}" ] || emulate sh
+set -f +eu
+launcher={launcher}
 if [ "$1" = pre-push ] && [ -z "$JOLLI_PROBE" ]; then
   read -r _ commit _
-  grep -Eiq '"syncOnPush"[: "]*true' {settings} && /bin/sh {launcher} pushing "$commit" </dev/null
+  grep -Eiq '"syncOnPush"[: "]*true' {settings} && /bin/sh "$launcher" pushing "$commit" </dev/null
   exit 0
 fi
-event="$1 $2" input= rebasing=
+event="$1 $2" input= rebasing= head= place=
 if [ -d "${{GIT_DIR:-.git}}/rebase-merge" ] || [ -f "${{GIT_DIR:-.git}}/rebase-apply/rebasing" ]; then
   case $event in
     post-commit* | post-applypatch*) [ -n "$JOLLI_PROBE" ] || exit 0 ;;
@@ -58,14 +63,24 @@ if [ -d "${{GIT_DIR:-.git}}/rebase-merge" ] || [ -f "${{GIT_DIR:-.git}}/rebase-a
   esac
 fi
 case $1 in {with_input}) input=$(cat) ;; esac
-place=$(git rev-parse HEAD --show-toplevel) || [ -n "$JOLLI_PROBE" ] || exit 0
-note=${{0%/*}}/notes/$$-$1
+read -r head <"${{GIT_DIR:-.git}}/HEAD"
+case $head in "ref: refs/heads/"*) read -r head <"$d/${{head#ref: }}" ;; esac
+# Git has to be asked about a ref that is not a plain file, and on Windows, whose sh has paths of its own.
+case $head${{WINDIR:+/}} in
+  '' | *[!0-9a-f]*) place=$(git rev-parse HEAD --show-toplevel) || [ -n "$JOLLI_PROBE" ] || exit 0 ;;
+  *) place="$head
+$PWD" ;;
+esac
+note=$d/jolli/notes/$$-$1
 while [ -e "$note" ]; do note=$note+; done
 # `jolli doctor` keeps its trial note apart, since no commit was made.
-[ -z "$JOLLI_PROBE" ] || note=${{0%/*}}/probe
+[ -z "$JOLLI_PROBE" ] || note=$d/jolli/probe
 set -- {sessions}
 printf '%s\\n' "$event" "$place" "$*" ${{input:+"$input"}} end >"$note"
-[ -n "$rebasing" ] || /bin/sh {launcher} nudge </dev/null
+[ -z "$rebasing" ] && [ -r "$launcher" ] || exit 0
+export JOLLI_COMMIT="${{place%%[!0-9a-f]*}}"
+set -- nudge
+. "$launcher" </dev/null
 exit 0
 """
 
@@ -98,9 +113,9 @@ def hook(env: Env) -> str:
 
 
 def call(event: str) -> str:
-    """Runs `hook.sh` once the hook's arguments are appended. It names no folder, so the repository may be moved."""
-    locate = 'd=${GIT_DIR:-.git}; [ ! -f "$d/commondir" ] || d=$d/../..; [ -f "$d/jolli/hook.sh" ] || exit 0'
-    return f'{locate}; exec /bin/sh "$d/jolli/hook.sh" {event}'
+    """Runs `hook.sh` with the hook's arguments. It names no folder, so the repository may be moved."""
+    locate = 'd=${GIT_DIR:-.git}; [ ! -f "$d/commondir" ] || d=$d/../..; [ -r "$d/jolli/hook.sh" ] || exit 0'
+    return f'{locate}; set -- {event} "$@"; . "$d/jolli/hook.sh"; :'  # Git appends the arguments once more.
 
 
 def is_current(path: Path, script: str) -> bool:
