@@ -13,6 +13,7 @@ Kind = Literal["password", "credential", "token", "key"]
 REACH = 200
 """How much of a value is read to judge it."""
 
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _NAME_END = r"(?:pass|pw|secret|token|key|credential|auth)[\w-]{0,30}+"
 _QUALIFIERS = r"(?: (?:\d+|prod|production|dev|staging|test|live|local|old|new|value|base|b|hex|data|confirmation))*$"
 _KINDS: dict[Kind, str] = {
@@ -39,7 +40,7 @@ _LINKS = r"""(?x)
   | (?P<beside> [ \t]{1,20} )
 """
 _OPENING = r"""(?:[bru@]|\*\*)?(\\{0,7}+(?:"{3}|["'`])|[“‘])"""
-_BARE = r"""(?>(?![;&,][ ]?[A-Za-z_][\w ]{0,30}=|</|["'`\\](?!\w))\S)"""
+_BARE = r"""(?:[^\s;&,<"'`\\]++|[;&,](?![ ]?[A-Za-z_][\w ]{0,30}+=)|<(?!/)|["'`\\](?=\w))++"""
 _CODE = r"""(?x)
     [&*!@:(\[{-]{0,3} (?>[A-Za-z_$]\w*+(?:\??\.|::|->))*+ [A-Za-z_$]\w*+ !?[(\[<](?![A-Za-z\d]{0,20}[!\#%^@])  # a call
   | [&*!@:]{0,2} (?>[A-Za-z_$]\w*+(?:\??\.|::|->))++ [A-Za-z_]+\d?!?$  # an attribute
@@ -48,6 +49,8 @@ _CODE = r"""(?x)
 """
 _PATH = r"""(?x) (?:~|\.{0,2})/(?:[\w.-]+/)*[a-z_.-]+\d?$ | [A-Z]:\\ | [a-z]{2,10}://
     | [\w/.-]+\.(?:txt|pem|key|json|ya?ml|py|[jt]sx?|md|env|html|rst|go|rs)(?::\d+)?$"""
+_MIXED = r"[^A-Za-z_]*+.\D*+\d|\D*+\d[^A-Za-z]*+[A-Za-z]"
+"""It has both letters and digits."""
 _ABOUT_SECRETS = r"(?i)pass(?:word|wd|phrase)|secret|token|key|credential|pwd|auth"
 _PLAIN_WORDS = r"""(?ix) (?:none|null|nil|undefined|true|false|yes|no|on|off|str|string|text|bytes|int|bool|boolean|any
     |number|object|unknown|required|optional|hidden|masked|empty|unset|not|default|inherit|value|await|new|lambda|the
@@ -56,9 +59,9 @@ _PLAIN_WORDS = r"""(?ix) (?:none|null|nil|undefined|true|false|yes|no|on|off|str
 
 
 def find(text: Text) -> Iterator[Span]:
-    done = 0
+    done, links = 0, rule(_LINKS)
     for end in rule(_NAME_END).finditer(text.lower):
-        link = end.start() >= done and rule(_LINKS).match(text.plain, end.end())
+        link = end.start() >= done and links.match(text.plain, end.end())
         if not link:
             continue
         line = text.plain[max(0, end.start() - 80) : end.start()].rpartition("\n")[2]
@@ -76,9 +79,6 @@ def is_pair(name: object, value: object) -> bool:
     if not (isinstance(name, str) and isinstance(value, str) and (kind := _kind(name[-80:]))):
         return False
     return _is_literal_secret(value[:REACH], kind, name)
-
-
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -105,13 +105,14 @@ def _value(text: Text, before: str, name: str, kind: Kind, link: re.Match[str]) 
         if quote[-1] in "\"'" and quote[-1] not in link[0] and before.count(quote[-1]) % 2 and link[0][-1] == " ":
             return None
         return _quoted(text, opening, name, kind, how)
-    found = rule(f"{_BARE}{{1,{REACH}}}").match(text.plain, link.end())
-    if not found:
+    start = link.end()
+    if not (found := rule(_BARE).match(text.plain, start, start + REACH + 40)):
         return None
+    word = found[0][:REACH]
     sentence = how in ("says", "beside")
-    value = found[0].rstrip(".,;:)?*" if sentence else ",;)}]")
-    after = text.plain[found.start() + len(value) : found.end() + 40].partition("\n")[0]
-    if is_placeholder(found[0]) or is_placeholder(value) or value[0] == "-" or value == name or not _is_literal(value):
+    value = word.rstrip(".,;:)?*" if sentence else ",;)}]")
+    after = text.plain[start + len(value) : start + len(word) + 40].partition("\n")[0]
+    if not value or value[0] == "-" or value == name:
         return None
     if sentence:
         secret = _is_spoken_secret(value, kind, how)
@@ -119,10 +120,10 @@ def _value(text: Text, before: str, name: str, kind: Kind, link: re.Match[str]) 
         secret = _is_literal_secret(value, kind, name) and not _is_variable(value, name, link[0])
     else:
         secret = _is_spoken_secret(value, kind, how) and not rule(r"[a-z]+(?:_[a-z]+\d{0,3})+(?:_\d+)?$").match(value)
-    if not secret:
+    if not (secret and _is_literal(value)) or any(map(is_placeholder, {word, value})):
         return None
-    rest = len(found[0]) == REACH and rule(f"{_BARE}*+").match(text.plain, found.end())
-    return found.start(), rest.end() if rest else found.start() + len(value)
+    whole = len(word) == REACH and rule(_BARE).match(text.plain, start)
+    return start, whole.end() if whole else start + len(value)
 
 
 def _quoted(text: Text, opening: re.Match[str], name: str, kind: Kind, how: str | None) -> Span | None:
@@ -142,9 +143,7 @@ def _quoted(text: Text, opening: re.Match[str], name: str, kind: Kind, how: str 
 
 
 def _is_literal(value: str) -> bool:
-    return (len(value) >= 32 and is_random(value) and rule(r"[\w+/=-]+$").match(value) is not None) or not rule(
-        _CODE
-    ).match(value)
+    return not rule(_CODE).match(value) or bool(rule(r"[\w+/=-]{32,}+$").match(value) and is_random(value))
 
 
 def _is_setting(before: str, name: str, how: str | None, link: str, after: str) -> bool:
@@ -153,7 +152,7 @@ def _is_setting(before: str, name: str, how: str | None, link: str, after: str) 
         link == "=" and after[:1] not in (",", ")") and (name.isupper() or name[0] == "-")
     ):
         return True
-    if link == "=" and rule(r"[;?&]$|\w=\S+ $").search(before) and after[:1] not in (",", ")"):
+    if link == "=" and rule(r"[;?&]| \S+=\w").match(before[::-1]) and after[:1] not in (",", ")"):
         return True
     if not rule(r"""\s*(?:$|\#|["'`\\])""" + (r"|\s+[-<>|&]" if how == "option" else "")).match(after):
         return False
@@ -171,11 +170,13 @@ def _is_variable(value: str, name: str, link: str) -> bool:
 
 def _is_literal_secret(value: str, kind: Kind, name: str) -> bool:
     """For what is certainly a value: under a password's name, any word will do."""
-    if is_placeholder(value) or rule(_PLAIN_WORDS).match(value) or rule(_PATH).match(value):
+    if not _fits(value, kind, name) or is_placeholder(value) or _is_plain(value):
         return False
-    names_itself = rule(r"[A-Za-z_.:/ -]+$").match(value) and _kind(value[-80:]) and _shares_words(name, value)
-    if names_itself or rule(r"[A-Z]+(?:_[A-Z]+\d*)+$|\s|.*[\s:]$").match(value):
-        return False
+    names_itself = rule(r"[A-Za-z_.:/ -]++$").match(value) and _kind(value[-80:]) and _shares_words(name, value)
+    return not (names_itself or rule(r"[A-Z]+(?:_[A-Z]+\d*)+$|\s|.*[\s:]$").match(value))
+
+
+def _fits(value: str, kind: Kind, name: str) -> bool:
     if " " in value:
         return kind == "password" and not rule(_ABOUT_SECRETS + r"|^(?-i:[A-Z][a-z]* )|\. |\.$").search(value)
     if kind == "password":
@@ -193,16 +194,20 @@ def _shares_words(name: str, value: str) -> bool:
 
 def _is_spoken_secret(value: str, kind: Kind, how: str | None) -> bool:
     """For what may be a word or a variable: it must look like neither."""
-    if rule(_PLAIN_WORDS).match(value) or rule(_PATH).match(value) or MARK in value:
-        return False
     if kind == "password":
-        mixed = rule(r"[^\W\d].*\d|\d.*[A-Za-z]|\w[!@#$%^&*+]+\w").search(value)
-        return len(value) >= 6 and bool(mixed or (value.isdigit() and how != "beside") or is_random(value))
-    return _is_generated(value, kind, "")
+        mixed = rule(_MIXED).match(value) or rule(r"[!@#$%^&*+](?<=\w.)[!@#$%^&*+]*+\w").search(value)
+        odd = len(value) >= 6 and (mixed or (value.isdigit() and how != "beside") or is_random(value))
+    else:
+        odd = _is_generated(value, kind, "")
+    return bool(odd) and not _is_plain(value) and MARK not in value
+
+
+def _is_plain(value: str) -> bool:
+    return bool(rule(_PLAIN_WORDS).match(value) or rule(_PATH).match(value))
 
 
 def _is_generated(value: str, kind: Kind, name: str) -> bool:
-    if not rule(r"[\w+/=.~:|!@#$%^&*-]+$").match(value):
+    if not rule(r"[\w+/=.~:|!@#$%^&*-]++$").match(value):
         return False
     if rule(r"(?i)[\da-f-]+$").match(value):  # hashes and UUIDs are the usual keys of tables
         return len(value) >= 16 and (kind != "key" or (name.isupper() and name != "KEY"))
