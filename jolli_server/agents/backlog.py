@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from jolli_server.agents import tools
 from jolli_server.agents.base import Call, Entry, Role, Session
@@ -11,9 +11,12 @@ from jolli_server.agents.logs import MISSHAPEN
 from jolli_server.records import ModelUsage
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 PATIENCE = 16 << 20
 """How many bytes of log an entry may wait for the record that completes it. This bounds memory."""
+_LARGEST = 2**53
+"""No real time or count is more than JSON's readers keep exactly."""
 
 
 def entries(
@@ -25,17 +28,14 @@ def entries(
         if backlog.queue:
             yield from backlog.ready(start, position - PATIENCE)
         backlog.position = position
-        try:
-            take(record, backlog)
-        except MISSHAPEN:
-            backlog.unknown("unreadable record")
+        backlog.attempt(take, record, backlog)
     yield from backlog.ready(start, backlog.position)
 
 
 def seconds(time: object) -> float:
-    """Seconds since the epoch, from ISO 8601 text or from milliseconds."""
+    """Seconds since the epoch, from ISO 8601 text or from milliseconds. 0 for anything else."""
     if isinstance(time, int | float):
-        return time / 1000
+        return time / 1000 if 0 < time < _LARGEST else 0
     try:
         return datetime.fromisoformat(str(time)).timestamp()
     except ValueError:
@@ -95,11 +95,17 @@ class Backlog:
         self, model: object, fresh: int | None, output: int | None, cached: int | None, hold: str | None = None
     ) -> Entry:
         entry = self.add("usage", hold=hold)
-        if fresh or output or cached:
-            entry.usage = ModelUsage(
-                model=str(model or ""), input=max(int(fresh or 0), 0), output=int(output or 0), cached=int(cached or 0)
-            )
+        tokens = [int(count) if count and 0 < count < _LARGEST else 0 for count in (fresh, output, cached)]
+        if any(tokens):
+            entry.usage = ModelUsage(str(model or ""), *tokens)
         return entry
+
+    def attempt(self, take: Callable[P, None], *args: P.args, **named: P.kwargs) -> None:
+        """Take a record, or a part of one. If it makes no sense it is reported, and its neighbours are still read."""
+        try:
+            take(*args, **named)
+        except MISSHAPEN:
+            self.unknown("unreadable record")
 
     def unknown(self, kind: object) -> None:
         """Report a record by its kind. Only the first complaint about each is kept."""

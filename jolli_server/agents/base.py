@@ -1,5 +1,6 @@
 """What every coding agent's reader offers, and the entries that it yields."""
 
+import math
 import os
 from collections.abc import Iterator
 from typing import Any, Literal, Protocol
@@ -78,6 +79,10 @@ class Session(msgspec.Struct, frozen=True):
     """The session that started this sub-agent."""
     forked_from: str = ""
     """The session that this one carries on without repeating its entries."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id + self.cwd + self.parent, str) or not math.isfinite(self.updated):
+            raise ValueError("not a session")
 
 
 class Scope(msgspec.Struct, frozen=True):

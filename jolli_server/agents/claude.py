@@ -179,7 +179,7 @@ class _Reader:
         content = logs.decode(row.message, _MESSAGE).content
         if results := [block for block in markup.blocks(content) if block["type"] == "tool_result"]:
             for block in results:
-                self.result(row, block, backlog)
+                backlog.attempt(self.result, row, block, backlog)
             return
         backlog.begin(row.timestamp, row.uuid)
         if row.is_compact_summary:

@@ -113,6 +113,14 @@ def _finish(call: Call, data: dict[str, Any], cwd: str) -> None:
 
 def _unlogged(scope: Scope) -> Iterator[Session]:
     """Sessions whose log is gone. The database has only each turn's prompt, last reply and file names."""
+
+    def describe(row: tuple[Any, ...]) -> Session | None:
+        name, cwd, updated, count, last = row
+        recent = seconds(updated) >= scope.since and not (root / "session-state" / name / "events.jsonl").exists()
+        if not (recent and scope.wants(cwd or "", name)):
+            return None
+        return Session(NAME, name, str(path), cwd or "", seconds(updated), f"{updated}:{count}:{last}")
+
     root = _root(scope.env)
     path = root / "session-store.db"
     if not databases.written_since(path, scope.since):
@@ -121,10 +129,7 @@ def _unlogged(scope: Scope) -> Iterator[Session]:
         query = """SELECT s.id, s.cwd, max(s.updated_at, max(t.timestamp)), count(*), max(t.rowid)
             FROM sessions s JOIN turns t ON t.session_id = s.id GROUP BY s.id"""
         rows = database.execute(query).fetchall()
-    for name, cwd, updated, count, last in rows:
-        recent = seconds(updated) >= scope.since and not (root / "session-state" / name / "events.jsonl").exists()
-        if recent and scope.wants(cwd or "", name):
-            yield Session(NAME, name, str(path), cwd or "", seconds(updated), f"{updated}:{count}:{last}")
+    yield from places.readable(rows, describe)
 
 
 def _turns(session: Session) -> list[tuple[Any, ...]]:

@@ -85,29 +85,32 @@ def _take(request: dict[str, Any], backlog: Backlog) -> None:
     backlog.begin(request.get("timestamp"), request.get("requestId"))
     backlog.add("human", request["message"]["text"])
     result = request.get("result") or {}
-    reply = []
+    reply: list[str] = []
     for item in request.get("response") or ():
-        kind = item.get("kind")
-        if kind is None and not re.fullmatch(r"\s*`{3,}\w*\s*", item["value"]):
-            reply.append(item["value"])
-        elif kind == "inlineReference":
-            cited = item["inlineReference"]
-            reply.append(
-                item.get("name") or cited.get("name") or cited.get("uri", cited).get("path", "").split("/")[-1]
-            )
-        elif kind == "thinking":
-            backlog.add("thinking", markup.text_of(item.get("value")))
-        elif kind == "textEditGroup":
-            path = item["uri"].get("fsPath") or editors.local_path("file://" + quote(item["uri"]["path"]))
-            added = "\n".join(edit["text"] for group in item.get("edits") or () for edit in group)
-            backlog.call(Call("edit", state="ok", edits=[Edit(diffs.absolute(path, backlog.session.cwd), added)]))
-        elif kind == "toolInvocationSerialized":
-            backlog.call(_call(item, backlog.session.cwd))
+        backlog.attempt(_item, item, reply, backlog)
     backlog.add("assistant", "".join(reply), final=bool(result))
     used = result.get("usage") or result.get("metadata") or {}
     backlog.usage(
         request.get("modelId"), used.get("promptTokens"), used.get("completionTokens") or used.get("outputTokens"), 0
     )
+
+
+def _item(item: dict[str, Any], reply: list[str], backlog: Backlog) -> None:
+    kind = item.get("kind")
+    if kind is None and not re.fullmatch(r"\s*`{3,}\w*\s*", item["value"]):
+        reply.append(item["value"])
+    elif kind == "inlineReference":
+        cited = item["inlineReference"]
+        name = item.get("name") or cited.get("name") or cited.get("uri", cited).get("path", "").split("/")[-1]
+        reply.append(markup.text_of(name))
+    elif kind == "thinking":
+        backlog.add("thinking", markup.text_of(item.get("value")))
+    elif kind == "textEditGroup":
+        path = item["uri"].get("fsPath") or editors.local_path("file://" + quote(item["uri"]["path"]))
+        added = "\n".join(edit["text"] for group in item.get("edits") or () for edit in group)
+        backlog.call(Call("edit", state="ok", edits=[Edit(diffs.absolute(path, backlog.session.cwd), added)]))
+    elif kind == "toolInvocationSerialized":
+        backlog.call(_call(item, backlog.session.cwd))
 
 
 def _call(item: dict[str, Any], cwd: str) -> Call:

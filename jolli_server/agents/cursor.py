@@ -40,7 +40,7 @@ def read(session: Session, position: int = 0) -> Iterator[Entry]:
 
         def take(header: dict[str, Any], backlog: Backlog) -> None:
             following = headers[backlog.position + 1 : backlog.position + 2]
-            final = following[0].get("type") == HUMAN if following else chat.get("status") == "completed"
+            final = logs.mapping(following[0]).get("type") == HUMAN if following else chat.get("status") == "completed"
             _take(header | _value(database, f"bubbleId:{session.id}:{header['bubbleId']}"), chat, final, backlog)
 
         yield from entries(session, list(enumerate(headers))[position:], take)

@@ -72,7 +72,7 @@ def _messages(database: sqlite3.Connection, name: str) -> Iterator[dict[str, Any
         node = summarised if isinstance(summarised, int | str) and summarised in nodes else parent
     seen = set()
     for node, recap in reversed(chain):
-        query = "SELECT chat_message, created_at FROM message_nodes WHERE session_id = ? AND node_id = ?"
+        query = "SELECT chat_message, created_at FROM message_nodes WHERE session_id = ? AND node_id IS ?"
         data, created = database.execute(query, (name, node)).fetchone()
         message = logs.mapping(data)
         if (key := f"{name}:{message.get('message_id') or node}") not in seen:

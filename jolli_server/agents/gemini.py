@@ -185,7 +185,7 @@ def _take(data: bytes, backlog: Backlog) -> None:
         if text and text != CANNED_REPLY:
             backlog.add("assistant", text, final=not message.get("toolCalls"))
         for record in message.get("toolCalls") or ():
-            _tool(record, backlog)
+            backlog.attempt(_tool, record, backlog)
         used = logs.counts(message.get("tokens"))
         backlog.usage(
             message.get("model"), used["input"] - used["cached"], used["output"] + used["thoughts"], used["cached"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jolli_server.agents import databases, diffs, logs, tools
+from jolli_server.agents import databases, diffs, logs, places, tools
 from jolli_server.agents.backlog import Backlog, entries, seconds
 from jolli_server.agents.base import Call, Edit, Entry, Scope, Session
 from jolli_server.context import Env, home
@@ -30,17 +30,19 @@ def detected(env: Env) -> bool:
 
 
 def sessions(scope: Scope) -> Iterator[Session]:
+    def describe(row: tuple[Any, ...]) -> Session | None:
+        name, cwd, parent, updated = row
+        if not scope.wants(cwd, name, parent):
+            return None
+        count, total, latest = database.execute(PROGRESS, (name,)).fetchone()
+        return Session(NAME, name, str(path), cwd, max(seconds(updated), seconds(latest)), f"{count}:{total}", parent)
+
     path = _database(scope.env)
     if not databases.written_since(path, scope.since):
         return
     with databases.opened(path) as database:
         recent = "SELECT id, directory, coalesce(parent_id, ''), time_updated FROM session WHERE time_updated >= ?"
-        for name, cwd, parent, updated in database.execute(recent, (scope.since * 1000,)).fetchall():
-            if scope.wants(cwd, name, parent):
-                count, total, latest = database.execute(PROGRESS, (name,)).fetchone()
-                yield Session(
-                    NAME, name, str(path), cwd, seconds(max(updated, latest or 0)), f"{count}:{total}", parent
-                )
+        yield from places.readable(database.execute(recent, (scope.since * 1000,)).fetchall(), describe)
 
 
 def read(session: Session, position: int = 0) -> Iterator[Entry]:
@@ -61,12 +63,13 @@ def _take(database: sqlite3.Connection, row: tuple[str, int], backlog: Backlog) 
     parts = [(key, time, logs.mapping(data)) for key, time, data in database.execute(query, (name,)).fetchall()]
     final = bool(message.get("finish")) and all(part.get("type") != "tool" for _, _, part in parts)
     calls: list[Call] = []
-    for key, time, part in parts:
+
+    def take_part(key: str, time: int, part: dict[str, Any]) -> None:
         kind = part.get("type")
         backlog.begin(part.get("state", {}).get("time", {}).get("start") or time, key)
         if kind == "text":
             if part.get("synthetic") or part.get("ignored"):
-                continue
+                return
             if message["role"] == "user":
                 backlog.add("human", _unquoted(part["text"]))
             elif message.get("summary"):
@@ -86,6 +89,9 @@ def _take(database: sqlite3.Connection, row: tuple[str, int], backlog: Backlog) 
                 call.edits += [Edit(path) for path in paths if path not in known]
         elif kind not in BOOKKEEPING:
             backlog.unknown(kind)
+
+    for each in parts:
+        backlog.attempt(take_part, *each)
     if tokens := message.get("tokens"):
         used = logs.counts(tokens | tokens.get("cache", {}))
         backlog.begin(created, name)

@@ -53,7 +53,8 @@ def finish(call: Call, output: object, cwd: str, *, failed: bool = False) -> Non
         text = f"{text[:half]}\n…\n{text[3 - half :]}"
     call.output, call.state = text, "failed" if failed else "ok"
     if not failed and writes(call):
-        call.edits = list(_edits(call.arguments, cwd))
+        with suppress(*logs.MISSHAPEN):  # A model wrote the arguments, so a wrong one is no fault in the record.
+            call.edits.extend(_edits(call.arguments, cwd))
 
 
 def whole(output: str, folder: Path) -> str:

@@ -4,14 +4,18 @@ import json
 import os
 import random
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from agents.stores import AGENTS, STORES, calls, install, resumable, said, scope
-from jolli_server.agents import logs
-from jolli_server.agents.base import Edit
+from jolli_server.agents import logs, tools
+from jolli_server.agents.backlog import Backlog
+from jolli_server.agents.base import Edit, Session
 from jolli_server.capture import catalog
+from jolli_server.records import ModelUsage
 from jolli_server.settings import Settings
 
 
@@ -149,9 +153,62 @@ def test_a_store_that_makes_no_sense_is_reported_and_holds_up_no_other(repo):
     install("opencode", repo.sandbox.home)
     _, expected = install("codex", repo.sandbox.home)
     with sqlite3.connect(repo.sandbox.home / ".local/share/opencode/opencode.db") as database:
-        database.execute("UPDATE session SET time_updated = 'soon', directory = ?", [expected["cwd"]])
+        database.execute("ALTER TABLE session RENAME TO chat")
     found = catalog.load(repo.workspace(), [expected["cwd"]], 0)
     assert list(found.problems) == ["opencode"] and {log.session.agent for log in found.logs} == {"codex"}
+
+
+@pytest.mark.parametrize("value", [None, "soon", b"\xff", 7, float("inf")])
+@pytest.mark.parametrize(
+    ("name", "table", "columns"),
+    [
+        ("opencode", "session", "id directory parent_id time_updated"),
+        ("devin", "sessions", "id working_directory last_activity_at"),
+    ],
+)
+def test_a_row_of_the_wrong_shape_hides_no_other_session(name, table, columns, value, tmp_path):
+    agent, expected = install(name, tmp_path)
+    (session,) = agent.sessions(near := scope(tmp_path, expected["cwd"]))
+    with closing(sqlite3.connect(session.path)) as database:
+        database.executescript(f"ALTER TABLE {table} RENAME TO kept; CREATE TABLE {table} AS SELECT * FROM kept")
+        for column in columns.split():
+            row = database.execute(f"INSERT INTO {table} SELECT * FROM kept WHERE id = ?", [session.id]).lastrowid
+            database.execute(f"UPDATE {table} SET id = ? WHERE rowid = ?", [column, row])
+            database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [value, row])
+        database.execute(f"UPDATE {table} SET rowid = -rowid")  # The sound row comes last.
+        database.commit()
+    found = list(agent.sessions(near))
+    assert session in found
+    assert msgspec.json.decode(msgspec.json.encode(found), type=list[Session]) == found
+
+
+@pytest.mark.parametrize("name", ["opencode", "copilot-chat-json"])
+def test_a_bad_part_of_a_reply_is_reported_and_the_other_parts_are_read(name, tmp_path):
+    agent, expected = install(name, tmp_path)
+    (session,) = agent.sessions(scope(tmp_path, expected["cwd"]))
+    before = list(agent.read(session))
+    if name == "opencode":
+        with closing(sqlite3.connect(session.path)) as database, database:
+            database.execute("""UPDATE part SET data = '{"type": "reasoning"}' WHERE data LIKE '%"step-start"%'""")
+    else:
+        path = Path(session.path)
+        path.write_text(path.read_text().replace('"response": [', '"response": [{"kind": "textEditGroup"}, '))
+    found = list(agent.read(session))
+    assert set(said(found, "unknown")) == {"unreadable record"}
+    assert [entry for entry in found if entry.role != "unknown"] == before
+
+
+def test_an_edit_with_arguments_that_make_no_sense_keeps_its_result():
+    tools.finish(call := tools.call("edit", {"path": "a\0b"}), "Done", "/")
+    assert (call.state, call.output, call.edits) == ("ok", "Done", [])
+
+
+@pytest.mark.parametrize("number", [-1, 2**64, 10**400, float("inf"), float("nan")], ids=lambda n: str(n)[:9])
+def test_a_count_or_time_that_cannot_be_is_0(number):
+    backlog = Backlog(Session("a", "b", "c", "d", 0, ""))
+    backlog.begin(number)
+    entry = backlog.usage("model", 5, number, number)
+    assert (entry.time, entry.usage) == (0, ModelUsage("model", 5, 0, 0))
 
 
 @pytest.mark.parametrize("fields", [("a\0b", "", ""), ("a", 1.5, ""), ("a", [], [])])
