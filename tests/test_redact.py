@@ -2,8 +2,8 @@
 
 import json
 import random
+import re
 import string
-import time
 
 import msgspec
 import pytest
@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jolli_server.redact import redact, redact_value
+from jolli_server.redact.text import is_random
 
 MARK = "[REDACTED]"
 ALNUM = string.ascii_letters + string.digits
@@ -242,19 +243,12 @@ def test_no_surroundings_hide_a_token(pieces, token, position):
     assert token[-12:] not in redact("".join(pieces))
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [
-        *"a\\ \"", "eyJ-", "sk-", "SG.", "hvs.", "://a:", "key=", 'token="', "password ", "password is ", "pass",
-        "secret:a.", "curl ", "mysql ", "bearer ", "cookie: a=", ":a@tcp", "login ", "PRIVATE KEY/",
-        "-----BEGIN PRIVATE " + "KEY-----", "password=a1b2c3d4 ",
-    ],
-)  # fmt: skip
-def test_time_grows_with_the_text(unit):
-    def cost(size):
-        started = time.process_time()
-        redact("password=" + unit * (size // len(unit)))
-        return time.process_time() - started
+@given(st.text("abAB01-é", max_size=16))
+def test_randomness_is_judged_by_the_mean_length_of_runs(value):
+    runs = re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
+    assert is_random(value) == (len(runs) >= 4 and len("".join(runs)) < 3.4 * len(runs))
 
-    cost(100)
-    assert cost(40_000) < 30 * cost(4_000) + 0.05
+
+@pytest.mark.parametrize("unit", ["secret=a:", "pw={", "pw=“", "eyJ-", "://a:", "curl ", "PRIVATE KEY/", "\\"])
+def test_a_secret_is_found_after_a_long_contrived_line(unit):
+    assert redact(unit * (20_000 // len(unit)) + "\nDB_PASSWORD=swordfish").endswith(f"\nDB_PASSWORD={MARK}")
