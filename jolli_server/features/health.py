@@ -1,6 +1,7 @@
 """The state of each part, in words, with the next step for any that needs one. It changes nothing."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Literal
 
 from jolli_server import render, settings
@@ -123,6 +124,13 @@ def sessions(found: Catalog) -> list[Check]:
 
 def session_counts(found: Catalog) -> dict[str, int]:
     return dict(Counter(log.session.agent for log in found.logs if not log.session.parent))
+
+
+def work_trees(unprepared: list[Path]) -> list[Check]:
+    named = ", ".join(map(str, unprepared[:3])) + f" and {len(unprepared) - 3} more" * (len(unprepared) > 3)
+    detail = f"Agents lack Jolli's tools, hooks or skills in {named}."
+    next_step = "Run `jolli enable` after adding a work tree, then restart the agents there."
+    return [Check("Work trees", "warning", detail, next_step)] * bool(unprepared)
 
 
 def hosts(states: list[HostState]) -> list[Check]:

@@ -148,6 +148,8 @@ def status(ws: Workspace, *, refresh: bool = False) -> RepositoryStatus:
     _add_sharing(ws, found)
     if enabled:
         _add_hosts(hosts.inspect(ws, scripts.launcher_path(ws.env)), found)
+        if found.enabled_worktrees > 1:
+            found.checks += health.work_trees(hosts.unprepared(ws, scripts.launcher_path(ws.env)))
         _add_sessions(catalog.load(ws, {str(ws.repo.root), *scan.roots(ws)}, time.time()), found)
     return found
 

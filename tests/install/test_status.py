@@ -27,6 +27,15 @@ def test_status_counts_sessions_and_names_records_that_no_reader_understands(rep
     assert ("hologram" in report, "private words" in report) == (True, False)
 
 
+def test_status_names_a_new_work_tree_until_it_is_set_up(repo):
+    linked = repo.enable().root.with_name("linked")
+    repo.git("worktree", "add", "-q", linked)
+    for place in (repo.root, linked):
+        said = problems(repo.json("status", "--json", cwd=place))["Work trees"]
+        assert f"in {linked}. Run `jolli enable`" in said
+    assert problems(repo.enable().json("status", "--json", cwd=linked)) == {}
+
+
 def test_status_says_why_a_memory_waits(repo, model):
     model.outage = 401
     commit = repo.enable().commit("Work", {"a.py": "1"})

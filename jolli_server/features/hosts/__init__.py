@@ -52,6 +52,17 @@ def inspect(ws: Workspace, launcher: Path) -> list[HostState]:
     return _apply(ws.repo, _active(ws, hosts(ws.env, launcher)), None)
 
 
+def unprepared(ws: Workspace, launcher: Path) -> list[Path]:
+    """The linked work trees that lack an entry which `install` would add."""
+    items = [(host, item) for host in _active(ws, hosts(ws.env, launcher)) for item in host.items]
+
+    def lacks(tree: Repo) -> bool:
+        states = (_place(tree, host, item, None) for host, item in items if not item.places[0].is_absolute())
+        return any(not (state.installed or state.problem) for state in states)
+
+    return [tree.root for tree in work_trees(ws.repo) if tree.git_dir != tree.common_dir and lacks(tree)]
+
+
 def remove(ws: Workspace, launcher: Path, *, last: bool) -> list[HostState]:
     """Reports what held an entry of ours. `last`: no other repository is enabled, so user-scope entries go too."""
     with disk.ledger(ws.env) as book:
