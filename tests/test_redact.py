@@ -222,6 +222,7 @@ def test_values():
     turn = Turn(f"use {TOKENS[0]}", {"password": "swordfish", "all": [(TOKENS[1], None)], "key": "name"})
     assert redact_value([turn]) == [Turn(f"use {MARK}", {"password": MARK, "all": [(MARK, None)], "key": "name"})]
     assert TOKENS[0] in turn.text
+    assert redact_value(empty := dict.fromkeys(["password", "API_KEY", "TOKEN", "key"], "")) == empty
 
 
 PIECES = st.sampled_from(

@@ -181,7 +181,7 @@ def _fits(value: str, kind: Kind, name: str) -> bool:
         return kind == "password" and not rule(_ABOUT_SECRETS + r"|^(?-i:[A-Z][a-z]* )|\. |\.$").search(value)
     if kind == "password":
         return len(value) >= 4
-    if kind == "credential" or (kind == "token" and rule(r"[A-Z\d_]+$").match(name) and value[0].isalnum()):
+    if kind == "credential" or (kind == "token" and rule(r"[A-Z\d_]+$").match(name) and value[:1].isalnum()):
         return len(value) >= 16 or (len(value) >= 6 and any(map(str.isdigit, value)) and not value.isdigit())
     return _is_generated(value, kind, name)
 
