@@ -176,6 +176,38 @@ def test_a_deletion_travels_but_a_lost_bank_or_remote_deletes_nothing(devices, v
     assert set(a.files()) == set(b.files()) == names
 
 
+def test_a_folder_becomes_a_file_and_a_folder_again(devices):
+    a, b = devices
+    for files in ({"ideas/old/a.md": "A"}, {"ideas": "B"}, {"ideas/c.md": "C"}):
+        shutil.rmtree(a.bank / "ideas", ignore_errors=True), (a.bank / "ideas").unlink(missing_ok=True)
+        a.write(files)
+        assert [device.sync().skipped for device in (a, b, a)] == [[], [], []]
+        assert a.files() == b.files() == files | {".jolli-synced": ""}
+
+
+def test_a_round_goes_in_batches_up_to_its_limit(devices, vault, monkeypatch):
+    monkeypatch.setattr("jolli_server.git.objects._BATCH", 4)
+    monkeypatch.setattr("jolli_server.features.bank_sync.ROUND_LIMIT", 10)
+    a, b = devices
+    a.write({f"{n}.md": str(n) * 2 for n in range(5)})
+    a.sync(), b.sync()
+    assert a.files() == b.files() and vault.git("rev-list", "--count", BRANCH) == "3"
+    for name in ("0.md", "new.md"):
+        b.write({name: "x" * 11})
+        with pytest.raises(BadInput, match="more than 1 GB"):
+            b.sync()
+
+
+def test_a_listing_that_is_only_just_too_long_is_refused_and_deletes_nothing(devices, vault, monkeypatch):
+    a, _ = devices
+    a.write({"a.md": "A", "b.md": "B"})
+    a.sync()
+    size = len(vault.run("git", "ls-tree", "-rz", "--long", BRANCH).stdout)
+    for limit, state in ((size, "synced"), (size - 1, "offline")):
+        monkeypatch.setattr("jolli_server.git.objects._LISTING_LIMIT", limit)
+        assert (a.sync().state, a.files()["b.md"]) == (state, "B")
+
+
 def test_repositories_of_one_name_stay_apart(devices):
     a, b = devices
     b.repo.git("remote", "set-url", "origin", b.box.folder / "another project")

@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from jolli_server.errors import GitError
 from jolli_server.git.repo import Repo
 
+T = TypeVar("T")
 Files = Mapping[str, bytes | None]
 """New content by path. None deletes a file."""
 
@@ -17,6 +18,7 @@ _FEW = 50
 _ARGUMENTS = 300
 """As many of our paths as fit in a command line on Windows."""
 _LISTING_LIMIT = 100_000_000
+_BATCH = 32_000_000
 
 
 def listing(repo: Repo, commit: str, folders: Iterable[str] = ()) -> dict[str, str]:
@@ -40,8 +42,8 @@ def bounded(repo: Repo, command: str, *args: str) -> list[str]:
     """A recursive listing, up to a limit: a few small trees can describe billions of files."""
     with repo.start(command, "-r", "-z", *args, quiet=True) as process:
         assert process.stdout
-        output = process.stdout.read(_LISTING_LIMIT)
-    if process.returncode:
+        output = process.stdout.read(_LISTING_LIMIT + 1)
+    if process.returncode or len(output) > _LISTING_LIMIT:
         raise GitError("What the remote holds is damaged, or is too many files to read.")
     return output.decode(errors="replace").split("\0")[:-1]
 
@@ -61,6 +63,20 @@ def read(repo: Repo, blobs: Iterable[str]) -> Iterator[bytes]:
             end = start + int(size) if size.isdigit() else start - 1
             yield output[start:end]
             at = end + 1
+
+
+def batches(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
+    """Things with their sizes, in groups that are small enough to hold at once."""
+    batch: list[T] = []
+    total = 0
+    for item, size in sized:
+        if batch and total + size > _BATCH:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
 
 
 def commit(repo: Repo, parent: str, files: Files, message: str) -> str:
@@ -101,10 +117,11 @@ def _with_pygit2(repo: Repo, parent: str, files: Files, message: str) -> str:
                 builder.remove(name)
         for name, inner in folders.items():
             existing = builder.get(name)
-            built = build(store[existing.id] if existing is not None and existing.type_str == "tree" else None, inner)
+            below = store[existing.id] if existing is not None and existing.type_str == "tree" else None
+            built = build(below, inner)
             if len(built):
                 builder.insert(name, built.write(), pygit2.enums.FileMode.TREE)
-            elif existing is not None:
+            elif below is not None:  # A file that has just taken the folder's place stays.
                 builder.remove(name)
         return builder
 

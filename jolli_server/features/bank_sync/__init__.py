@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -109,19 +111,18 @@ def _sync(
         race.check(vault.tip)
         here = Folder(root, vault)
         known = base if vault.tip and (root / sides.WITNESS).exists() else {}
+        _check_size(here, here.sizes.keys() - vault.files.keys() - known.keys())  # Before any of it is read.
+        here.identify()
         plan = merge.plan(here, vault, known, transcripts=transcripts)
+        _check_size(here, filter(plan.up.get, plan.up))
         if consent == "preview" or (not agreed and (plan.up or (transcripts and not ws.settings.sync_transcripts))):
             return _preview(state, plan, transcripts, unconfirmed=consent != "preview")
-        if sum(here.place(path).stat().st_size for path, blob in plan.up.items() if blob) > ROUND_LIMIT:
-            raise BadInput(f"{root} has more than 1 GB to upload.", "Move large files out of it.")
-        uploads = {path: here.read(path) if blob else None for path, blob in plan.up.items()}
         try:
-            if uploads:
-                vault.push(uploads)
+            uploads = ((path, here.read(path) if blob else None) for path, blob in plan.up.items())
+            done = vault.push(uploads) if plan.up else {}
             break
         except GitError as error:
             race.lost(vault.tip, error)
-    done = {path: None if content is None else sides.blob_id(content) for path, content in uploads.items()}
     done |= _download(here, vault, plan, store.folder)
     state.conflicts = _list_conflicts(here, vault, plan, store.folder / "theirs")
     state.synced_at, state.problem = timestamp(), ""
@@ -140,28 +141,30 @@ def _sync(
     return result
 
 
+def _check_size(here: Folder, uploads: Iterable[str]) -> None:
+    if sum(here.sizes.get(path, 0) for path in uploads) > ROUND_LIMIT:
+        raise BadInput(f"{here.root} has more than 1 GB to upload.", "Move some files out, and bring them back later.")
+
+
 def _download(here: Folder, vault: Vault, plan: merge.Plan, keep: Path) -> dict[str, str | None]:
-    wanted = {path: blob for path, blob in plan.down.items() if blob}
+    deleted = [(path, None) for path, blob in plan.down.items() if not blob]
     # A folder's marker goes first, so that after a crash the folder is still known for what it is.
-    order = sorted(plan.down, key=lambda path: (path in wanted, not path.endswith(bank.MARKER)))
-    for start in range(0, len(order), 200):
-        batch = order[start : start + 200]
-        found = sides.contents(vault, {path: wanted[path] for path in batch if path in wanted})
-        for path in batch:
-            if not here.can_write(path):
-                plan.skipped[path] = "something else is in its place, or it has just changed"
-                del plan.down[path]
-                continue
-            if path in here.files and path not in plan.forgotten and not merge.is_generated(path, here.read(path)):
-                conflicts.set_aside(keep / "replaced", path, here.read(path))
-            here.write(path, found.get(path))
+    wanted = sorted(filter(plan.down.get, plan.down), key=lambda path: not path.endswith(bank.MARKER))
+    for path, content in chain(deleted, vault.contents(wanted)):
+        if not here.can_write(path):
+            plan.skipped[path] = "something else is in its place, or it has just changed"
+            del plan.down[path]
+            continue
+        if path in here.files and path not in plan.forgotten and not merge.is_generated(path, here.read(path)):
+            conflicts.set_aside(keep / "replaced", path, here.read(path))
+        here.write(path, content)
     return plan.down
 
 
 def _list_conflicts(here: Folder, vault: Vault, plan: merge.Plan, folder: Path) -> dict[str, Conflict]:
     remove_tree(folder)
     listed = {}
-    for path, content in sides.contents(vault, {path: vault.files[path] for path in plan.conflicts}).items():
+    for path, content in vault.contents(plan.conflicts):
         write_atomic(folder / path, content)
         place = here.place(path)
         listed[path] = Conflict(place.relative_to(here.root).as_posix(), str(place), str(folder / path))

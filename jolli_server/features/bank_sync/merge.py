@@ -72,7 +72,7 @@ def is_generated(path: str, content: bytes) -> bool:
 def _of_two(here: Folder, there: Vault, path: str, old: str | None) -> str | None:
     """A person's version beats one that we generated, whichever is newer. None if both are a person's, and new."""
     mine, theirs = here.files[path], there.files[path]
-    mine_generated, theirs_generated = bank.is_sealed(here.read(path)), bank.is_sealed(there.read(theirs))
+    mine_generated, theirs_generated = bank.is_sealed(here.read(path)), bank.is_sealed(there.read(path))
     if mine_generated != theirs_generated:
         return theirs if mine_generated else mine
     if mine == old:

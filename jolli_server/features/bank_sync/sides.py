@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -21,6 +23,7 @@ WITNESS = ".jolli-synced"
 """A file in the bank's root. Without it the bank is new or was lost, and a missing file is not a deletion."""
 FILE_LIMIT = 50_000_000
 _TOO_LARGE = "larger than 50 MB"
+_UNUSABLE = "not a plain file with a usable name"
 _IGNORED = re.compile(rf"(?i)\.git|\.DS_Store|\.\d+-\d+\.tmp|{re.escape(WITNESS)}")
 _UNSAFE = re.compile(r"(?i)(^|/)(\.{0,2}|\.git[. ]*|git~1)(/|$)|^\w:|[\\\x00-\x1f\ud800-\udfff\ufffd]")
 
@@ -38,6 +41,7 @@ class Vault:
         self.remote = network.Remote(ctx, self.repo, url)
         self.tip = ""
         self.files: dict[str, str] = {}
+        self.sizes: dict[str, int] = {}
         self.skipped: dict[str, str] = {}
 
     def fetch(self) -> None:
@@ -45,22 +49,36 @@ class Vault:
         if self.tip and self.tip != self.repo.resolve(BRANCH):
             self.remote.fetch(f"+{BRANCH}:{BRANCH}", depth=1)
             self.tip = self.repo.resolve(BRANCH) or ""
-        self.files, self.skipped = {}, {}
+        self.files, self.sizes, self.skipped = {}, {}, {}
         for path, mode, blob, size in objects.entries(self.repo, self.tip) if self.tip else ():
             if _UNSAFE.search(path) or not mode.startswith("100"):
-                self.skipped[path] = "not a plain file with a usable name"
+                self.skipped[path] = _UNUSABLE
             elif size > FILE_LIMIT:
                 self.skipped[path] = _TOO_LARGE
             elif not _IGNORED.fullmatch(path.rpartition("/")[2]):
-                self.files[path] = blob
+                self.files[path], self.sizes[path] = blob, size
 
-    def read(self, blob: str) -> bytes:
-        return next(objects.read(self.repo, [blob]))
+    def read(self, path: str) -> bytes:
+        return next(self.contents([path]))[1]
 
-    def push(self, files: objects.Files) -> None:
-        new = objects.commit(self.repo, self.tip, files, "Sync the Memory Bank")
+    def contents(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        for batch in objects.batches((path, self.sizes[path]) for path in paths):
+            for path, content in zip(batch, objects.read(self.repo, map(self.files.__getitem__, batch)), strict=True):
+                if blob_id(content) != self.files[path]:
+                    raise GitError(
+                        f"The copy of the remote in {self.repo.root} is damaged.", "Delete it, and sync again."
+                    )
+                yield path, content
+
+    def push(self, files: Iterable[tuple[str, bytes | None]]) -> dict[str, str | None]:
+        """Returns the blob ids of what was sent. Much content makes several commits, which arrive together."""
+        new, sent = self.tip, dict[str, str | None]()
+        for batch in objects.batches((file, len(file[1] or b"")) for file in files):
+            new = objects.commit(self.repo, new, dict(batch), "Sync the Memory Bank")
+            sent |= {path: None if content is None else blob_id(content) for path, content in batch}
         self.remote.push(new, BRANCH, self.tip)
         objects.move(self.repo, BRANCH, new, self.repo.resolve(BRANCH) or "")
+        return sent
 
 
 class Folder:
@@ -68,7 +86,9 @@ class Folder:
 
     def __init__(self, root: Path, vault: Vault) -> None:
         self.root = root.resolve()
+        self.sizes: dict[str, int] = {}
         self.files: dict[str, str] = {}
+        """Empty until `identify`."""
         self.skipped: dict[str, str] = {}
         self.repositories: dict[str, str] = {}
         """The names here of repositories' folders, by their names on the remote."""
@@ -77,13 +97,22 @@ class Folder:
         names = sorted(os.listdir(root)) if root.exists() else []
         for name in names:
             self._scan(name)
-        for path, blob in vault.files.items():
+        for path in vault.files:
             top, _, rest = path.partition("/")
             if rest == MARKER and top not in self.repositories:
-                stem = (_marker(vault.read(blob)) or _Marker("", top)).name
+                stem = (_marker(vault.read(path)) or _Marker("", top)).name
                 choices = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
                 self.repositories[top] = free = next(name for name in choices if name not in names)
                 names.append(free)
+
+    def identify(self) -> None:
+        for path in self.sizes:
+            top, slash, rest = path.partition("/")
+            try:
+                with open(f"{self.root}/{self.repositories.get(top, top)}{slash}{rest}", "rb") as file:
+                    self.files[path] = blob_id(file.read())
+            except OSError as error:
+                self.skipped[path] = error.strerror or "cannot be read"
 
     def place(self, path: str) -> Path:
         top, _, rest = path.partition("/")
@@ -102,10 +131,14 @@ class Folder:
         return next(parent for parent in place.parents if parent.exists()).is_dir()
 
     def write(self, path: str, content: bytes | None) -> None:
-        if content is None:
-            self.place(path).unlink(missing_ok=True)
-        else:
-            write_atomic(self.place(path), content, durable=False)
+        place = self.place(path)
+        if content is not None:
+            return write_atomic(place, content, durable=False)
+        place.unlink(missing_ok=True)
+        with suppress(OSError):  # Only empty folders go, and a file may need their place.
+            while (place := place.parent) != self.root:
+                place.rmdir()
+        return None
 
     def _scan(self, name: str) -> None:
         top, key = self.root / name, name
@@ -122,28 +155,20 @@ class Folder:
             try:
                 if _IGNORED.fullmatch(os.path.basename(place)):
                     continue
-                if os.path.islink(place) or _UNSAFE.search(path):
-                    self.skipped[path] = "not a plain file with a usable name"
-                elif os.path.isdir(place):
+                if stat.S_ISLNK((found := os.lstat(place)).st_mode) or _UNSAFE.search(path):
+                    self.skipped[path] = _UNUSABLE
+                elif stat.S_ISDIR(found.st_mode):
                     pending += ((f"{place}/{each}", f"{path}/{each}") for each in os.listdir(place))
-                elif os.path.getsize(place) > FILE_LIMIT:
+                elif found.st_size > FILE_LIMIT:
                     self.skipped[path] = _TOO_LARGE
-                elif os.path.isfile(place):
-                    with open(place, "rb") as file:
-                        self.files[path] = blob_id(file.read())
+                elif stat.S_ISREG(found.st_mode):
+                    self.sizes[path] = found.st_size
             except OSError as error:
                 self.skipped[path] = error.strerror or "cannot be read"
 
 
 def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
-
-
-def contents(vault: Vault, blobs: Mapping[str, str]) -> dict[str, bytes]:
-    found = dict(zip(blobs, objects.read(vault.repo, blobs.values()), strict=True))
-    if any(blob_id(found[path]) != blob for path, blob in blobs.items()):
-        raise GitError(f"The copy of the remote in {vault.repo.root} is damaged.", "Delete it, and sync again.")
-    return found
 
 
 def _marker(content: bytes) -> _Marker | None:

@@ -69,8 +69,9 @@ class Team:
                 elif size > FILE_LIMIT:
                     skipped[path] = TOO_LARGE
                 else:
-                    files.append((revisions, path, blob))
-        for (revisions, path, _), content in zip(files, objects.read(self.repo, (f[2] for f in files)), strict=True):
+                    files.append(((revisions, path, blob), size))
+        contents = (each for batch in objects.batches(files) for each in objects.read(self.repo, (f[2] for f in batch)))
+        for ((revisions, path, _), _), content in zip(files, contents, strict=True):
             memory = history.decode(revisions.commit, content)
             if not (memory and memory.copy_of and copies.is_sound(memory)):
                 skipped[path] = "malformed, or from a later release"
