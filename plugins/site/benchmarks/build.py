@@ -46,22 +46,31 @@ def build(root, env, count):
 
 
 def edit(root, env, count, page):
-    times = []
-    with subprocess.Popen(
-        [JOLLI, "dev", "--port", "0"], cwd=root, env=env, stdout=subprocess.PIPE, text=True
-    ) as server:
+    file, loads = root / "s2/p60.md", []
+    changes = {
+        "an edit": lambda text, words: f"{text}\n{words}\n",
+        "a new title": lambda text, words: re.sub("(?m)^# .*", f"# {words}", text),
+    }
+    page.on("framenavigated", loads.append)
+    command = [JOLLI, "dev", "--port", "0"]
+    with subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:
-            page.goto(re.search(r"http://\S+", server.stdout.readline())[0] + "s2/p60/")
-            for n in range(7):
-                time.sleep(2)
-                began = time.perf_counter()
-                with (root / "s2/p60.md").open("a") as file:
-                    file.write(f"\nEdit number {n}\n")
-                page.wait_for_function("text => document.body?.textContent.includes(text)", arg=f"Edit number {n}")
-                times.append(time.perf_counter() - began)
+            with page.expect_response("**/search.json"):
+                page.goto(re.search(r"http://\S+", server.stdout.readline())[0] + "s2/p60/")
+            for name, change in changes.items():
+                times = []
+                for n in range(7):
+                    page.wait_for_timeout(2000)
+                    loads.clear()
+                    began, words = time.perf_counter(), f"Here is {name} {n}"
+                    file.write_text(change(file.read_text(), words))
+                    page.wait_for_function("words => document.body?.textContent.includes(words)", arg=words)
+                    times.append(time.perf_counter() - began)
+                    assert len(loads) == 1
+                median, worst = statistics.median(times), max(times)
+                print(f"{count} pages: {name} shows in {median:.2f} s (worst {worst:.2f} s); target 1 s")
         finally:
             server.terminate()
-    print(f"{count} pages: an edit shows in {statistics.median(times):.2f} s (worst {max(times):.2f} s); target 1 s")
 
 
 def main():

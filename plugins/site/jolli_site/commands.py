@@ -3,8 +3,9 @@
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,10 @@ import click
 
 from jolli_cli.app import App
 from jolli_server.errors import BadInput, JolliError
-from jolli_site import config, engine, output, serve, site
+from jolli_server.render import count
+from jolli_site import config, engine, folder, output, serve, site
 from jolli_site.page import Page
+from jolli_site.preview import Preview
 
 _PORT = click.option(
     "--port", type=click.IntRange(0, 65535), default=3000, show_default=True, help="On loopback; 0 takes a free one."
@@ -34,12 +37,11 @@ def _building(function: Callable[..., None]) -> Any:
 
 
 @click.command()
-@click.argument("folder", required=False)
+@click.argument("name", metavar="[FOLDER]", required=False)
 @click.pass_obj
-def new(app: App, folder: str | None) -> None:
+def new(app: App, name: str | None) -> None:
     """Start a documentation site in a new folder."""
-    folder = folder or (click.prompt("Folder", default="my-docs") if app.interactive else "my-docs")
-    root = app.path(folder)
+    root = app.path(name or (click.prompt("Folder", default="my-docs") if app.interactive else "my-docs"))
     if root.exists():
         raise BadInput(f"{root} already exists.", "Choose another name.")
     shutil.copytree(Path(__file__).parent / "starter", root)
@@ -52,43 +54,56 @@ def new(app: App, folder: str | None) -> None:
 @click.command()
 @_building
 @_PORT
-def dev(app: App, port: int, **options: Any) -> None:
+def dev(app: App, port: int, verbose: bool, **options: Any) -> None:
     """Preview a documentation site as you edit it."""
-    with serve.Server(port) as server, _staged(app, **options) as work:
-
-        def refresh() -> None:
+    with serve.Server(port) as server, _engine(app, verbose) as for_pages, _engine(app, verbose) as for_search:
+        source = _Source(app, **options)
+        changes = folder.changes(source.root)
+        next(changes)
+        preview = Preview(source.read(), for_pages, for_search)
+        server.find = preview.get
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        _announce(app, server)
+        mistake = ""
+        for _ in changes:
+            before, mistake = mistake, ""
             try:
-                work.stage()
+                preview.show(source.read())
             except (JolliError, OSError) as error:
-                app.warn(f"Error: {error}")
-
-        server.follow(work.project, work.root, lambda: _announce(app, server), refresh)
+                mistake = f"Error: {error}"
+            if mistake != before:
+                app.warn(mistake or "The preview is up to date again.")
 
 
 @click.command()
 @_building
 @click.option("-o", "--output", "typed", metavar="DIR", help="Where to put it. Default: under ~/.jolli/sites.")
 @click.option("--strict", is_flag=True, help="Fail if there is a warning, such as a broken link.")
-def build(app: App, typed: str | None, strict: bool, **options: Any) -> None:
+def build(app: App, typed: str | None, strict: bool, verbose: bool, **options: Any) -> None:
     """Build a documentation site as static files."""
-    with _staged(app, **options) as work:
-        target = (app.path(typed) if typed else output.default(work.root, app.env)).resolve()
+    with _engine(app, verbose) as builder:
+        source = _Source(app, **options)
+        target = (app.path(typed) if typed else output.default(source.root, app.env)).resolve()
         output.check(target)
-        if strict and work.warnings:
+        made = source.read()
+        if strict and made.warnings:
             raise BadInput("Nothing was built, because of the warnings and --strict.")
-        work.project.build()
-        output.publish(work.project.output, target)
-    app.echo(f"Built {_pages(work.pages)} in {target}")
+        with builder.built(made.whole()) as files:
+            output.publish(files, target)
+    app.echo(f"Built {count(len(made.pages), 'page')} in {target}")
 
 
 @click.command()
 @_building
 @_PORT
-def start(app: App, port: int, **options: Any) -> None:
+def start(app: App, port: int, verbose: bool, **options: Any) -> None:
     """Build a documentation site and serve it."""
-    with serve.Server(port) as server, _staged(app, **options) as work:
-        work.project.build()
-        server.site = work.project.output
+    with (
+        serve.Server(port) as server,
+        _engine(app, verbose) as builder,
+        builder.built(_Source(app, **options).read().whole()) as files,
+    ):
+        server.find = files.get
         _announce(app, server)
         server.serve_forever()
 
@@ -111,47 +126,42 @@ def convert(app: App, source: str, typed: str | None) -> None:
         app.warn(f"Warning: {warning}")
     if done.backup:
         app.echo(f"The folder as it was is in {done.backup}")
-    app.echo(f"Converted {_pages(done.pages)} into {target}. Preview them with `jolli dev` in that folder.")
+    app.echo(f"Converted {count(done.pages, 'page')} into {target}. Preview them with `jolli dev` in that folder.")
 
 
-class _Work:
-    def __init__(self, app: App, root: Path, project: engine.Project, more: list[Page]) -> None:
-        self.app, self.root, self.project, self.more = app, root, project, more
-        self.warnings: list[str] = []
-        self.stage()
+class _Source:
+    def __init__(self, app: App, source_root: str, memories: bool, migrate: bool) -> None:
+        self.app, self.root = app, _folder(app, source_root)
+        self.more: list[Page] = []
+        self.warned: set[str] | None = None
+        if migrate:
+            from jolli_site.docusaurus import conversion
 
-    def stage(self) -> None:
+            for warning in conversion.migrate(self.root):
+                app.warn(f"Warning: {warning}")
+        if memories:
+            from jolli_site.memories import pages
+
+            self.more = pages(self.root, app.env)
+
+    def read(self) -> site.Site:
+        """Shows the warnings that are new since the last time."""
         made = site.assemble(self.root, self.more)
-        self.project.stage(made.files)
-        known = set(self.warnings)
         for warning in made.warnings:
-            if warning not in known:
+            if warning not in (self.warned or ()):
                 self.app.warn(f"Warning: {warning}")
-        self.warnings, self.pages = made.warnings, made.pages
+        # Only the first time: later, an editor may be in the middle of replacing the file.
+        if self.warned is None and not (self.root / "site.json").exists():
+            config.save(self.root, {"title": config.humanised(self.root.name), "description": "", "nav": []})
+            self.app.warn(f"Wrote {self.root / 'site.json'}")
+        self.warned = set(made.warnings)
+        return made
 
 
-@contextmanager
-def _staged(app: App, source_root: str, memories: bool, migrate: bool, verbose: bool) -> Iterator[_Work]:
-    root = _folder(app, source_root)
-    if migrate:
-        from jolli_site.docusaurus import conversion
-
-        for warning in conversion.migrate(root):
-            app.warn(f"Warning: {warning}")
+def _engine(app: App, verbose: bool) -> AbstractContextManager[engine.Engine]:
     # Being told to stop unwinds as Ctrl+C does, which removes the temporary project.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    with engine.project(app.env, verbose=verbose) as project:
-        work = _Work(app, root, project, _memories(app, root) if memories else [])
-        if not (root / "site.json").exists():
-            config.save(root, {"title": config.humanised(root.name), "description": "", "nav": []})
-            app.warn(f"Wrote {root / 'site.json'}")
-        yield work
-
-
-def _memories(app: App, root: Path) -> list[Page]:
-    from jolli_site import memories
-
-    return memories.pages(root, app.env)
+    return engine.running(app.env, verbose=verbose)
 
 
 def _folder(app: App, typed: str) -> Path:
@@ -163,7 +173,3 @@ def _folder(app: App, typed: str) -> Path:
 def _announce(app: App, server: serve.Server) -> None:
     app.echo(f"Serving at {server.url} until you press Ctrl+C.")
     app.stdout.flush()
-
-
-def _pages(count: int) -> str:
-    return f"{count} page{'s' * (count != 1)}"

@@ -1,5 +1,6 @@
 """Pages from a folder's Markdown and MDX files."""
 
+import functools
 import posixpath
 import re
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from jolli_site.page import Page, join, relative
 MAX_IMPORTS = 200
 
 
-class FrontMatter(Struct):
+class FrontMatter(Struct, frozen=True):
     title: str | int | float | None = None
     description: str | None = None
     sidebar_label: str | int | float | None = None
@@ -27,25 +28,10 @@ class FrontMatter(Struct):
 
 def pages(files: dict[str, Path], mappings: dict[str, str], warnings: list[str]) -> Iterator[Page]:
     for name in filter(folder.is_page, files):
-        values, text = folder.front_matter(folder.read(files[name]), name)
-        front = checked(values, FrontMatter, name)
-        if front.draft:
-            continue
-        html = render.page(reduced(name, text, files, warnings) if name.lower().endswith(".mdx") else text)
-        heading = re.search(r"(?s)<h1\b[^<>]*>((?:(?!<h1\b).)*?)</h1>", html)
-        place = mapped(placed(name, files), mappings)
-        named = "home" if place == "index" else posixpath.basename(place.removesuffix("/index"))
-        title = str(front.title or render.plain(heading[1] if heading else "") or humanised(named))
-        yield Page(
-            name,
-            place,
-            title,
-            html if heading else f"<h1>{escape(title)}</h1>\n{html}",
-            front.description or "",
-            str(front.sidebar_label or ""),
-            front.sidebar_position,
-            None if front.slug is None else str(front.slug),
-        )
+        front, text = _split(name, folder.read(files[name]))
+        if not front.draft:
+            markdown = reduced(name, text, files, warnings) if name.lower().endswith(".mdx") else text
+            yield _page(name, mapped(placed(name, files), mappings), front, markdown)
 
 
 def placed(name: str, files: dict[str, Path]) -> str:
@@ -87,6 +73,30 @@ def reduced(name: str, text: str, files: dict[str, Path], warnings: list[str]) -
     if lost:
         warnings.append(f"{name}: left out of the MDX: {', '.join(dict.fromkeys(lost))}.")
     return markdown
+
+
+@functools.lru_cache(20_000)
+def _split(name: str, source: str) -> tuple[FrontMatter, str]:
+    values, text = folder.front_matter(source, name)
+    return checked(values, FrontMatter, name), text
+
+
+@functools.lru_cache(20_000)
+def _page(name: str, place: str, front: FrontMatter, markdown: str) -> Page:
+    html = render.page(markdown)
+    heading = re.search(r"(?s)<h1\b[^<>]*>((?:(?!<h1\b).)*?)</h1>", html)
+    named = "home" if place == "index" else posixpath.basename(place.removesuffix("/index"))
+    title = str(front.title or render.plain(heading[1] if heading else "") or humanised(named))
+    return Page(
+        name,
+        place,
+        title,
+        html if heading else f"<h1>{escape(title)}</h1>\n{html}",
+        front.description or "",
+        str(front.sidebar_label or ""),
+        front.sidebar_position,
+        None if front.slug is None else str(front.slug),
+    )
 
 
 def _moved(url: str, old: str, new: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,17 @@ def scan(root: Path, exclude: list[str], warnings: list[str]) -> dict[str, Path]
             elif entry.is_file():
                 found[name] = Path(entry.path)
     return dict(sorted(found.items()))
+
+
+def changes(root: Path) -> Iterator[None]:
+    """Yields once the watch has begun, and then after each change."""
+    import watchfiles
+
+    def matters(_change: object, path: str) -> bool:
+        return not any(map(hidden, Path(path).relative_to(root).parts))
+
+    batches = watchfiles.watch(root, watch_filter=matters, step=25, rust_timeout=100, yield_on_timeout=True)
+    return (None for turn, changed in enumerate(batches) if changed or not turn)
 
 
 def hidden(name: str) -> bool:

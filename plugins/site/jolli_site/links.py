@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from jolli_site import folder
 from jolli_site.content import mapped
-from jolli_site.page import Page, join, relative, url_safe
+from jolli_site.page import Page, directory_url, join, relative, url_safe
 
 PLACEHOLDER = "assets/missing.svg"
 _SAFE = {"http", "https", "mailto", "tel"}
@@ -32,21 +32,19 @@ class Links:
 
     def resolved(self, page: Page) -> str:
         """The page's HTML, with its addresses as the engine wants them: relative, and naming files."""
-
-        def attribute(match: re.Match[str]) -> str:
-            if match[1].lower() not in _ADDRESSES:
-                return match[0]
-            url = self._follow(unescape(match[2] or match[3] or match[4] or ""), page, image=match[1] != "href")
-            return "" if url is None else f' {match[1]}="{escape(url)}"'
-
-        return _TAG.sub(lambda tag: _ATTRIBUTE.sub(attribute, tag[0]), page.html)
+        pieces, rest = _addresses(page.html)
+        html = []
+        for before, name, value in pieces:
+            url = self._follow(value, page, image=name != "href")
+            html += [before, "" if url is None else f' {name}="{escape(url)}"']
+        return "".join(html) + rest
 
     def setting(self, url: str, field: str) -> str:
         """An address in site.json, from the site's root. One that cannot be used gives ""."""
         if not url:
             return ""
         found = self._follow(url, Page(f"site.json `{field}`".replace("/", " "), "index", "", ""), image=False) or ""
-        return found if _scheme(found) else re.sub(r"(?:(?<![^/])index)?\.md(?=#|$)", _directory, found)
+        return found if _scheme(found) else directory_url(found)
 
     def _follow(self, url: str, page: Page, *, image: bool) -> str | None:
         if (scheme := _scheme(url)) is not None:
@@ -95,12 +93,20 @@ def _scheme(url: str) -> str | None:
     return match and (match[1] or "https")
 
 
-def _directory(match: re.Match[str]) -> str:
-    return "/" if match[0] == ".md" else "" if match.start() else "./"
-
-
 def _is_image(name: str) -> bool:
     return name.lower().endswith(folder.IMAGES)
+
+
+@functools.lru_cache(20_000)
+def _addresses(html: str) -> tuple[list[tuple[str, str, str]], str]:
+    """The text before each attribute that holds an address, its name and its value. Then the text after the last."""
+    pieces, at = [], 0
+    for tag in _TAG.finditer(html):
+        for match in _ATTRIBUTE.finditer(html, *tag.span()):
+            if match[1].lower() in _ADDRESSES:
+                pieces.append((html[at : match.start()], match[1], unescape(match[2] or match[3] or match[4] or "")))
+                at = match.end()
+    return pieces, html[at:]
 
 
 @functools.lru_cache(20_000)

@@ -21,16 +21,18 @@ def check(target: Path) -> None:
         raise BadInput(f"{target} holds files that `jolli build` did not write.", "Choose a new or empty folder.")
 
 
-def publish(built: Path, target: Path) -> None:
+def publish(built: dict[str, Path], target: Path) -> None:
     """Files of the last build that this one lacks are removed. Others, such as `.git` or `CNAME`, stay."""
     manifest = target / MANIFEST
     before = set(manifest.read_text(encoding="utf-8").splitlines()) if manifest.exists() else set()
-    now = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
+    now = set(built)
     write_atomic(manifest, "\n".join(sorted(before | now)).encode())
     for name in before - now:
         if (stale := (target / name).resolve()).is_relative_to(target) and stale.is_file():
             stale.unlink()
             with contextlib.suppress(OSError):
                 os.removedirs(stale.parent)
-    shutil.copytree(built, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name, path in built.items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target / name)
     write_atomic(manifest, "\n".join(sorted(now)).encode())

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Page:
     slug: str | None = None
     listed: bool = True
 
-    @property
+    @cached_property
     def file(self) -> str:
         """Its name for the engine, which takes `index` and `README` for their folder's own page."""
         name = self.place
@@ -28,9 +29,20 @@ class Page:
             name = posixpath.join(name, "index") if not name or posixpath.basename(self.place) == "index" else name
         return re.sub(r"(^|/)README$", r"\1readme", url_safe(name)) + ".md"
 
-    @property
+    @cached_property
     def route(self) -> str:
-        return re.sub(r"(^|/)index$", "", self.file.removesuffix(".md"))
+        return route(self.file)
+
+
+def route(file: str) -> str:
+    """The address of the page in that file, with no outer slashes."""
+    return re.sub(r"(^|/)index$", "", file.removesuffix(".md"))
+
+
+def directory_url(link: str) -> str:
+    """A relative link to a page's file, as one to its address."""
+    file, mark, fragment = link.partition("#")
+    return f"{route(file) or '.'}/{mark}{fragment}" if file.endswith(".md") else link
 
 
 def join(folder: str, link: str) -> str:

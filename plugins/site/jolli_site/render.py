@@ -27,7 +27,6 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 _LANGUAGES = {"jsonc": "json", "json5": "json", "yml": "yaml", "mdx": "md", "mjs": "js", "cjs": "js"}
 
 
-@functools.lru_cache(20_000)
 def page(text: str) -> str:
     """An author's own page, which may hold HTML. Its comments are not published."""
     return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _PAGE.render(text))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Container, Iterator
 from html import escape
 from typing import Any
 
@@ -69,6 +70,24 @@ def build(pages: list[Page], settings: dict[str, dict[str, Entry]], links: Links
 
     warnings += [f"site.json: `sidebar./{name}` is no folder." for name in settings if name not in children]
     return folder("")
+
+
+def trails(nav: Nav, above: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each file or address, with the labels that lead to it."""
+    for line in nav:
+        [(name, target)] = line.items()
+        yield from trails(target, (*above, name)) if isinstance(target, list) else [(target, (*above, name))]
+
+
+def around(nav: Nav, files: Container[str], *, closed: bool = False) -> Nav:
+    """As much as those pages show: of a section without them, only the ends, for its link and for Previous and Next."""
+    return [
+        {name: around(target, files, closed=not any(file in files for file, _ in trails(target)))}
+        if isinstance(target, list)
+        else line
+        for line in ([nav[0], nav[-1]] if closed and len(nav) > 2 else nav)
+        for name, target in line.items()
+    ]
 
 
 def _places(parent: str, entries: dict[str, Entry]) -> list[str]:

@@ -1,6 +1,7 @@
 """A content folder as the files of an engine project."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -16,10 +17,21 @@ from jolli_site.page import Page, label
 
 @dataclass
 class Site:
-    files: dict[str, str | Path]
-    """Text to write, or a file to copy."""
-    pages: int
+    pages: dict[str, str]
+    """Front matter and HTML, by the page's file."""
+    assets: dict[str, Path]
+    look: dict[str, Any]
+    nav: sidebar.Nav
     warnings: list[str]
+
+    def whole(self) -> dict[str, str | Path]:
+        return self.part(self.pages) | {f"docs/{name}": path for name, path in self.assets.items()}
+
+    def part(self, pages: Iterable[str]) -> dict[str, str | Path]:
+        """A project in which these pages come out as in the whole. Breadcrumbs need the home page."""
+        chosen = {*pages, "index.md"}
+        project = _yaml(self.look | {"nav": sidebar.around(self.nav, chosen)})
+        return {"mkdocs.yml": project, **{f"docs/{file}": self.pages[file] for file in chosen}}
 
 
 def assemble(root: Path, more: Sequence[Page] = ()) -> Site:
@@ -33,13 +45,12 @@ def assemble(root: Path, more: Sequence[Page] = ()) -> Site:
     pages += [home] if home else []
     links = Links(pages, files, settings.path_mappings, warnings)
     nav = sidebar.build(pages, settings.sidebar, links, warnings)
-    staged: dict[str, str | Path] = {
-        f"docs/{page.file}": _staged(page, _contents(settings, nav) if page is home else links.resolved(page))
+    staged = {
+        page.file: _front_matter(page.title, page.description)
+        + (_contents(settings, nav) if page is home else links.resolved(page))
         for page in pages
     }
-    project = look.project(settings, links) | {"nav": nav}
-    staged |= {f"docs/{name}": path for name, path in links.published.items()}
-    return Site(staged | {"mkdocs.yml": _yaml(project)}, len(pages), list(dict.fromkeys(warnings)))
+    return Site(staged, links.published, look.project(settings, links), nav, list(dict.fromkeys(warnings)))
 
 
 def _by_route(pages: list[Page]) -> dict[str, Page]:
@@ -55,16 +66,15 @@ def _contents(settings: config.Config, nav: sidebar.Nav) -> str:
     """The home page of a site that has none: a card for each line of the sidebar."""
     cards = ""
     for line in nav:
-        [(name, target)] = line.items()
-        while isinstance(target, list):
-            [target] = target[0].values()
+        target, (name, *_) = next(sidebar.trails([line]))
         cards += f'<a href="{target}"><strong>{name}</strong></a>' * (target != "index.md")
     return f'<h1>{escape(settings.title)}</h1><p>{escape(settings.description)}</p><div class="cards">{cards}</div>'
 
 
-def _staged(page: Page, html: str) -> str:
+@functools.lru_cache(20_000)
+def _front_matter(title: str, description: str) -> str:
     # The engine's templates escape the description, but not the title.
-    return f"---\n{_yaml({'title': label(page.title), 'description': page.description})}---\n{html}"
+    return f"---\n{_yaml({'title': label(title), 'description': description})}---\n"
 
 
 def _yaml(values: dict[str, Any]) -> str:

@@ -23,15 +23,15 @@ class Docs(Repository):
         return self
 
     def html(self, name):
-        return self.site.files[f"docs/{name}.md"]
+        return self.site.pages[f"{name}.md"]
 
     @property
     def published(self):
-        return {name.removeprefix("docs/") for name in self.site.files} - {"mkdocs.yml"}
+        return {*self.site.pages, *self.site.assets}
 
     @property
     def project(self):
-        return yaml.safe_load(self.site.files["mkdocs.yml"])
+        return yaml.safe_load(self.site.whole()["mkdocs.yml"])
 
     def serve(self, command, *args):
         """Start `dev` or `start`, and return its address."""

@@ -67,7 +67,7 @@ def test_unsafe_schemes_are_dropped_everywhere(docs, url):
         "theme": {"logoUrl": url, "favicon": url},
     }
     docs.made({"site.json": json.dumps(settings), "index.md": f"<a href=\"{url}\">x</a> <iframe SRC='{url}'></iframe>"})
-    assert "alert" not in docs.site.files["mkdocs.yml"]
+    assert "alert" not in docs.site.whole()["mkdocs.yml"]
     assert "<a>x</a> <iframe></iframe>" in docs.html("index")
     assert len(docs.site.warnings) == 7 and all("unsafe scheme" in line for line in docs.site.warnings)
 

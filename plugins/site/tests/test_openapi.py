@@ -154,7 +154,7 @@ def test_schemas_that_all_refer_to_each_other_make_small_pages(docs):
     schemas = {f"S{n}": {"properties": fields, "required": list(fields)} for n in range(30)}
     paths = {"/": {"post": sending("application/json", {"schema": fields["f0"]})}}
     docs.made({"a.json": spec(paths, components={"schemas": schemas})})
-    assert max(len(text) for text in docs.site.files.values()) < 100_000
+    assert max(len(text) for text in docs.site.whole().values()) < 100_000
 
 
 def test_webhooks_and_other_data_files(docs):
