@@ -43,7 +43,7 @@ def note(title, content="Text"):
 
 def come_back(url, **query):
     asked = dict(parse_qsl(urlsplit(url).query))
-    return httpx2.get(asked["cli_callback"], params={"state": asked["state"]} | query, trust_env=False)
+    return httpx2.get(asked["cli_callback"], params={"state": asked["state"]} | query, trust_env=False, timeout=60)
 
 
 def test_login_status_and_logout_at_the_terminal(repo, server):

@@ -876,6 +876,7 @@ export interface PushedMemory {
   url: string;
   created: boolean;
   attachments: integer;
+  space: string | null;
 }
 
 export interface Question {

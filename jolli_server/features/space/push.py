@@ -26,6 +26,8 @@ class PushedMemory(Shape):
     """False if it updated an earlier push."""
     attachments: int
     """How many plans and notes went with it."""
+    space: str | None = None
+    """The name of the Space that it is in, if the server says."""
 
 
 class Pushed(Shape):
@@ -71,7 +73,9 @@ def push(ws: Workspace, client: Client, memories: list[Stored], space: str | Non
                 if done:
                     raise SpaceError(error.message, f"{len(done)} of {len(memories)} went. Push again.") from None
                 raise
-    return Pushed("pushed", f"Pushed {render.count(len(done), 'memory', 'memories')} to {client.origin}.", done, [])
+    # Someone else may have bound the repository, so say where its memories went.
+    where = f"{done[-1].space}, at {client.origin}" if done[-1].space else client.origin
+    return Pushed("pushed", f"Pushed {render.count(len(done), 'memory', 'memories')} to {where}.", done, [])
 
 
 def of_branch(ws: Workspace, base: str | None) -> list[Stored]:
@@ -140,7 +144,8 @@ def _push(ws: Workspace, client: Client, stored: Stored, repo_url: str) -> Pushe
     first = receipts["summary"]
     url = first.url if first.url.startswith(f"{client.origin}/") else f"{client.origin}/{first.url.lstrip('/')}"
     ws.private.save(file, _Sent(ids, url, stored.revision))
-    return PushedMemory(commit, parts["summary"].title, url, first.created, len(parts) - 1)
+    space = first.jm_space.name if first.jm_space else None
+    return PushedMemory(commit, parts["summary"].title, url, first.created, len(parts) - 1, space)
 
 
 def _superseded(ws: Workspace, stored: Stored) -> list[str]:

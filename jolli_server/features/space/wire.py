@@ -56,10 +56,15 @@ class Document(Record):
     summary_json: str = ""
 
 
+class Named(Record):
+    name: str = ""
+
+
 class Receipt(Record):
     url: str
     doc_id: int
     created: bool = False
+    jm_space: Named | None = None
 
 
 class Complaint(Record):

@@ -74,6 +74,7 @@ def serve(app: App, port: int, host: str, url: str | None, database: str | None,
         log_level="warning",
         access_log=False,
         forwarded_allow_ips=trust_proxy,
+        timeout_keep_alive=75,  # Longer than a proxy keeps an idle connection, or it would send into a closing one.
         timeout_graceful_shutdown=20,
     )
     with server.database.transaction() as db:

@@ -15,6 +15,7 @@ from anyio import to_thread
 from sqlalchemy.dialects import postgresql, sqlite
 
 from jolli_server.errors import BadInput, JolliError
+from jolli_server.files import locked
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,7 +33,9 @@ class Database:
         # SQLite has one writer, and a queue here is fairer than its own sleeping and retrying.
         self._writer = threading.Lock() if isinstance(address, Path) else nullcontext()
         try:
-            self._migrate()
+            # SQLite does not wait for another process that is also switching a new file to WAL: it fails.
+            with locked(Path(f"{address}.lock")) if isinstance(address, Path) else nullcontext():
+                self._migrate()
         except sa.exc.DBAPIError as error:
             raise JolliError(f"The database cannot be used: {' '.join(str(error.orig).split())}") from None
         except CommandError:

@@ -75,6 +75,7 @@ def check_password(db: sa.Connection, email: str, password: str, client: str) ->
 
 def set_password(db: sa.Connection, id: int, password: str) -> None:
     db.execute(members.update().where(members.c.id == id).values(password=_hash(password)))
+    _withdraw_link(db, id)
     tokens.revoke(db, kind="session", member_id=id)
 
 
@@ -91,13 +92,13 @@ def set_admin(db: sa.Connection, id: int, admin: bool) -> None:
         raise not_found()
     if not admin:
         tokens.revoke(db, kind="invitation", member_id=id)
+        _withdraw_link(db, id)
 
 
 def remove(db: sa.Connection, id: int) -> None:
     """What they pushed stays, under their name."""
     set_admin(db, id, False)
-    gone = members.update().where(members.c.id == id).values(active=False, password="")
-    tokens.revoke(db, kind="invitation", label=db.scalar(gone.returning(members.c.email)))
+    db.execute(members.update().where(members.c.id == id).values(active=False, password=""))
     tokens.revoke(db, member_id=id)
     db.execute(grants.delete().where(grants.c.member_id == id))
 
@@ -107,6 +108,11 @@ def address(email: str) -> str:
     if len(email) > 254 or not email.isprintable() or not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
         raise Refusal(400, "That is not an email address.")
     return email
+
+
+def _withdraw_link(db: sa.Connection, id: int) -> None:
+    """An unused link would undo the change: it sets a password, and may make an admin."""
+    tokens.revoke(db, kind="invitation", label=db.scalar(sa.select(members.c.email).where(members.c.id == id)))
 
 
 def _anyone(db: sa.Connection) -> bool:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,6 +23,14 @@ def _no_real_home(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "JOLLI_SPACE_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """It stands still for rate limits and quotas, so that no period ends in the middle of a test."""
+    clock = SimpleNamespace(now=1_800_000_000, time=lambda: clock.now)
+    monkeypatch.setattr("jolli_space.limits.time", clock)
+    return clock
 
 
 @pytest.fixture
@@ -80,5 +89,6 @@ def browser(sandbox):
     from playwright.sync_api import sync_playwright
 
     program = needs(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, env=sandbox.env)
+        yield playwright.chromium.launch(executable_path=program, args=[offline], env=sandbox.env)

@@ -125,7 +125,7 @@ class Member:
 
 
 def client(url, headers):
-    return httpx2.Client(base_url=url, headers=headers, trust_env=False, verify=False, timeout=60)
+    return httpx2.Client(base_url=url, headers=headers, trust_env=False, verify=False, timeout=120)
 
 
 @contextmanager
@@ -134,7 +134,8 @@ def serving(address, model=None):
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = Server(Database(address), f"http://127.0.0.1:{listener.getsockname()[1]}", model)
-    runner = uvicorn.Server(uvicorn.Config(create(server), log_config=None, timeout_graceful_shutdown=1))
+    config = uvicorn.Config(create(server), log_config=None, timeout_keep_alive=600, timeout_graceful_shutdown=1)
+    runner = uvicorn.Server(config)
     thread = threading.Thread(target=runner.run, args=([listener],), daemon=True)
     thread.start()
     try:

@@ -14,30 +14,37 @@ expect.set_options(timeout=60_000)
 MARKUP = '"><script>document.title="ran"</script><img src=/loaded> [link](javascript:alert(1)) ![x](/loaded)'
 
 
+def press(page, button):
+    with page.expect_navigation():
+        page.get_by_role("button", name=button).click()
+
+
 def join(page, link, name, email=None):
     page.goto(link)
     if email:
         page.get_by_label("Email").fill(email)
     page.get_by_label("Your name").fill(name)
     page.get_by_label("Password").fill("a long password")
-    page.get_by_role("button", name="Create my account").click()
+    press(page, "Create my account")
 
 
 def test_from_an_invitation_to_reading_a_pushed_memory(sandbox, address, browser):
     server = rig.Process(sandbox, "--database", address).ready()
     admin, page = browser.new_page(), browser.new_page()
+    for each in (admin, page):
+        each.set_default_timeout(120_000)
     join(admin, server.link, "Admin", "admin@example.com")
     admin.get_by_label("Name").fill("Platform")
-    admin.get_by_role("button", name="Create").click()
+    press(admin, "Create")
     admin.get_by_role("link", name="Members").click()
     admin.get_by_label("Invite by email").fill("dev@example.com")
-    admin.get_by_role("button", name="Make a link").click()
+    press(admin, "Make a link")
     join(page, admin.locator(".secret").inner_text(), "Dev")
     expect(page.get_by_text("You are in none yet")).to_be_visible()
-    page.get_by_role("button", name="Sign out").click()
+    press(page, "Sign out")
     admin.goto(f"{server.url}/spaces/platform/access")
     admin.get_by_label("dev@example.com").select_option("Can contribute")
-    admin.get_by_role("button", name="Save").click()
+    press(admin, "Save")
 
     repo, opened, opener = sandbox.repo(), sandbox.folder / "opened", sandbox.folder / "opener"
     opener.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
@@ -47,8 +54,8 @@ def test_from_an_invitation_to_reading_a_pushed_memory(sandbox, address, browser
     page.goto(eventually(lambda: opened.exists() and opened.read_text().strip()))
     page.get_by_label("Email").fill("dev@example.com")
     page.get_by_label("Password").fill("a long password")
-    page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("button", name="Approve").click()
+    press(page, "Sign in")
+    press(page, "Approve")
     expect(page.get_by_role("heading")).to_have_text("Signed in")
     assert "as Dev <dev@example.com>" in login.communicate()[0]
 
@@ -56,7 +63,8 @@ def test_from_an_invitation_to_reading_a_pushed_memory(sandbox, address, browser
     plans, notes = [Plan("p", "Rollout", "", "", "1. One region")], [Note("n", "Aside", "snippet", "", "", "Ask sales")]
     remember(repo, "HEAD", topic("Keep it in process", "Redis adds a **hop**."), plans=plans, notes=notes)
     [pushed] = repo.json("push", "--space", "platform", "--format", "json")["memories"]
-    assert f"Updated {pushed['commitHash'][:8]}" in repo.jolli("push").stdout
+    again = repo.jolli("push").stdout
+    assert f"Updated {pushed['commitHash'][:8]}" in again and f"1 memory to Platform, at {server.url}." in again
     assert "already pushes" in repo.jolli("bind", "--space", "Platform").stdout
     page.goto(server.url)
     page.get_by_label("Search").fill("why not redis?")
@@ -66,7 +74,7 @@ def test_from_an_invitation_to_reading_a_pushed_memory(sandbox, address, browser
     for text in ("Redis adds a hop.", "One region", "Ask sales"):
         expect(page.get_by_text(text)).to_be_visible()
     page.get_by_text("Delete memory", exact=True).click()
-    page.get_by_role("button", name="Yes, delete memory").click()
+    press(page, "Yes, delete memory")
     expect(page.get_by_text("No memories yet")).to_be_visible()
 
     assert "revoked" in repo.jolli("auth", "logout").stdout

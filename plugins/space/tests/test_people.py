@@ -46,6 +46,16 @@ def test_an_invitation_dies_with_age_withdrawal_or_its_senders_rights(team, admi
     assert [join(team, link).reply.status_code for link in links] == [404] * 3
 
 
+def test_an_unused_link_cannot_undo_a_demotion_or_a_new_password(team, admin):
+    new = join(team, invite(admin, "new@example.com", admin="1"))
+    link = invite(admin, "new@example.com", admin="1")
+    admin.web.post(re.search(r"/members/\d+/role", admin.web.get("/members").text)[0])
+    assert join(team, link).reply.status_code == 404 and new.web.get("/members").status_code == 403
+    link = invite(admin, "new@example.com")
+    new.web.post("/password", data={"current": PASSWORD, "password": "another password"})
+    assert join(team, link).reply.status_code == 404
+
+
 def test_only_one_first_admin(team):
     with team.transaction() as db:
         one, other = people.invite_first(db), people.invite_first(db)
@@ -67,8 +77,7 @@ def test_the_last_admin_stays(admin):
     assert [admin.web.post(f"/members/{admin.id}/{act}").status_code for act in ("role", "remove")] == [400, 400]
 
 
-def test_sign_in_is_rate_limited_and_tells_no_address_apart(team, admin, monkeypatch):
-    monkeypatch.setattr("jolli_space.limits.time", type("Clock", (), {"time": lambda: 1_800_000_000}))
+def test_sign_in_is_rate_limited_and_tells_no_address_apart(team, admin, clock):
     join(team, invite(admin, "new@example.com"))
     unknown, known = (sign_in(team, email, "wrong").text for email in ("who@example.com", "new@example.com"))
     assert unknown.replace("who@", "new@") == known
@@ -78,7 +87,7 @@ def test_sign_in_is_rate_limited_and_tells_no_address_apart(team, admin, monkeyp
     for _ in range(48):
         assert sign_in(team, "new@example.com").status_code == 429
     assert sign_in(team, "fresh@example.com").status_code == 429
-    monkeypatch.setattr("jolli_space.limits.time", type("Clock", (), {"time": lambda: 1_800_000_900}))
+    clock.now += 900
     assert sign_in(team, "new@example.com").status_code == 303
 
 

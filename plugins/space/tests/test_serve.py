@@ -102,24 +102,24 @@ def test_two_replicas_one_killed_during_pushes(sandbox, address):
     shop, member = team.space("Shop"), team.member("member", shop=2)
     member.bind(shop)
     replicas, answered, broken = [rig.Member(doomed.url, key=member.key), member], {}, []
-    halfway = threading.Event()
+    dead = threading.Event()
 
     def push(number):
         """As a load balancer does: a request that breaks off goes to the other replica."""
+        if number == 101:
+            doomed.kill()
+            dead.set()
+        elif number >= 200:
+            dead.wait()
         try:
             reply = replicas[number % 2].push(f"Memory {number}", "walrus", f"{number:040x}")
         except httpx2.TransportError:
             broken.append(number)
             reply = member.push(f"Memory {number}", "walrus", f"{number:040x}")
         answered[reply.json()["docId"]] = f"Memory {number}"
-        if len(answered) >= 100:
-            halfway.set()
 
     with ThreadPoolExecutor(12) as pool:
-        pushes = pool.map(push, range(300))
-        assert halfway.wait(120)
-        doomed.kill()
-        list(pushes)
+        list(pool.map(push, range(300)))
     assert broken and len(answered) == 300
     with team.transaction() as db:
         assert {row.id: row.title for row in db.execute(tables.documents.select())} == answered

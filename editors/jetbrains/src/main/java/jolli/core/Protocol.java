@@ -533,7 +533,7 @@ final class Protocol {
 
   record Pushed(String type, String message, List<PushedMemory> memories, List<Space> spaces) {}
 
-  record PushedMemory(String commitHash, String title, String url) {}
+  record PushedMemory(String commitHash, String title, String url, String space) {}
 
   record Question(String key, String prompt, boolean secret, boolean optional) {}
 
