@@ -1,9 +1,12 @@
 """What both editors' walk-throughs stand on: a repository with a remote, and stand-ins for the model and GitHub."""
 
+import contextlib
 import shlex
 import shutil
 import tempfile
+from pathlib import Path
 
+import psutil
 import pytest
 
 from support import story
@@ -28,6 +31,50 @@ def repo(sandbox):
     repo.git("push", "-q", "-u", "origin", "main")
     repo.git("switch", "-q", "-c", "webhook-retries")
     return repo
+
+
+@pytest.fixture
+def crash(sandbox):
+    """Kills the editor's server, and the resident one behind it."""
+
+    def kill():
+        servers = []
+        for process in sandbox.processes():
+            with contextlib.suppress(psutil.Error):
+                servers += [process] * Path(process.exe()).name.startswith("python")
+        assert servers
+        for process in servers:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+    return kill
+
+
+@pytest.fixture
+def conflict(sandbox):
+    """Changes a file of the Memory Bank, here and as another device would on `bank.git`. Returns the one here."""
+
+    def make():
+        other = sandbox.clone("bank.git", "other-device", "--branch", "jolli-memory-bank")
+        other.commit("Sync", {"ideas.md": "From the laptop\n"})
+        other.git("push", "-q")
+        mine = sandbox.home / "Documents/jolli/ideas.md"
+        mine.write_text("From the desk\n")
+        return mine
+
+    return make
+
+
+@pytest.fixture
+def long_branch(repo):
+    """A branch with one commit more than a page holds. Another person made them, so they get no memories."""
+    commit = "commit refs/heads/long\ncommitter Other <other@example.com> {} +0000\ndata <<.\nStep {:03}\n.\n"
+    script = commit.format(1_700_000_000, 0) + "from refs/heads/main\n"
+    script += "".join(commit.format(1_700_000_000 + step, step) for step in range(1, 101))
+    repo.git("fast-import", "--quiet", stdin=script)
+    repo.git("switch", "-q", "long")
+    yield
+    repo.git("switch", "-q", "-")
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 import json
 import re
 import subprocess
-from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import pytest
@@ -16,7 +15,7 @@ from jolli_server.methods.registry import Params
 from jolli_server.records import Conversation, Evidence, Link, Message, Note, Plan, Turn, TurnRef
 from support.memories import remember, topic
 from support.sandbox import JOLLI, eventually
-from support.space import FakeSpace
+from support.space import FakeSpace, come_back
 
 
 @pytest.fixture
@@ -39,11 +38,6 @@ def push(repo, **params):
 
 def note(title, content="Text"):
     return Note(title, title, "snippet", "", "", content)
-
-
-def come_back(url, **query):
-    asked = dict(parse_qsl(urlsplit(url).query))
-    return httpx2.get(asked["cli_callback"], params={"state": asked["state"]} | query, trust_env=False, timeout=60)
 
 
 def test_login_status_and_logout_at_the_terminal(repo, server):

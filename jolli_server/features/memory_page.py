@@ -34,7 +34,6 @@ class TopicCard(Shape):
     title: str
     tags: list[str]
     parts: list[Part]
-    """All four. Outside a form, leave out the empty ones."""
 
 
 class PageRow(Shape):
@@ -149,9 +148,8 @@ def _card(topic: Topic) -> TopicCard:
         Part("response", "Implementation", topic.response, [], not topic.trigger and not topic.decisions),
         Part("todo", "Follow-ups", topic.todo, [], False),
     ]
-    return TopicCard(
-        topic.title, list(filter(None, [topic.category, topic.importance, "edited" * topic.edited])), parts
-    )
+    tags = list(filter(None, [topic.category, topic.importance, "edited" * topic.edited]))
+    return TopicCard(topic.title, tags, [part for part in parts if part.markdown or part.quotes])
 
 
 def _conversations(summary: Summary, turns: list[memories.Transcript]) -> list[PageRow]:

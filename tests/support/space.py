@@ -4,6 +4,9 @@ import itertools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx2
 
 from jolli_server import space_key
 
@@ -51,6 +54,12 @@ class FakeSpace:
         id = next(self._ids) if created else body["docId"]
         self.documents[id] = body
         return 200, {"url": f"{self.url}/articles/{id}", "docId": id, "jrn": f"doc:{id}", "created": created}
+
+
+def come_back(url, **query):
+    """What the browser does after signing in at `url`."""
+    asked = dict(parse_qsl(urlsplit(url).query))
+    return httpx2.get(asked["cli_callback"], params={"state": asked["state"]} | query, trust_env=False, timeout=60)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -4,6 +4,7 @@ import com.google.gson.Gson;
 import java.awt.*;
 import java.awt.datatransfer.*;
 import java.awt.event.*;
+import java.awt.image.BufferedImage;
 import java.io.*;
 import java.nio.file.Path;
 import java.util.*;
@@ -18,7 +19,10 @@ import javax.swing.text.JTextComponent;
 import jolli.core.Host;
 import jolli.core.Jolli;
 
-/** Stands in for the IDE: a window with the real panels, and a mouse and keyboard that obey a JSON array a line. */
+/**
+ * Stands in for the IDE: a window with the real panels, and a mouse and keyboard that obey a JSON array a line. Each
+ * aims and acts in one turn of the UI thread, so that nothing can move in between, and is false if it cannot act yet.
+ */
 final class Desk implements Host {
 
   private record Thing(String kind, String name, String text, boolean enabled, boolean isHtml) {}
@@ -26,13 +30,10 @@ final class Desk implements Host {
   private record Placed(Thing thing, JComponent owner, Rectangle area) {}
 
   private final List<String> said = new CopyOnWriteArrayList<>();
-  private final Robot robot = new Robot();
   private final JFrame frame = new JFrame();
   private volatile String serverPath = "";
   private volatile boolean isTrusted;
   private Jolli jolli;
-
-  private Desk() throws AWTException {}
 
   public static void main(String[] arguments) throws Exception {
     var desk = new Desk();
@@ -57,15 +58,15 @@ final class Desk implements Host {
       case "saved" -> jolli.refresh();
       case "why" -> jolli.why(Path.of(words[1]), Integer.parseInt(words[2]), Integer.parseInt(words[2]), null);
       case "note" -> jolli.addNote(Path.of(words[1]), null);
-      case "keys" -> holding(words[1], () -> {});
-      case "paste" -> {
-        clipboard().setContents(new StringSelection(words[1]), null);
-        holding("CONTROL A", () -> {});
-        holding(words[1].isEmpty() ? "DELETE" : "CONTROL V", () -> {});
+      case "keys" -> {
+        return onScreen(() -> type(words[1]));
       }
-      case "shoot" -> ImageIO.write(robot.createScreenCapture(frame.getBounds()), "png", new File(words[1]));
+      case "paste" -> {
+        return onScreen(() -> paste(words[1], words[2]));
+      }
+      case "shoot" -> ImageIO.write(onScreen(this::picture), "png", new File(words[1]));
       case "click" -> {
-        return click(words[1], words[2], words[3], words[4]);
+        return onScreen(() -> click(words[1], words[2], words[3], words[4]));
       }
       case "look" -> {
         return onScreen(() -> things().stream().map(Placed::thing).toList());
@@ -135,43 +136,64 @@ final class Desk implements Host {
     return true;
   }
 
-  /** At the middle, or `x` from the left. False if there is no such thing yet. */
-  private boolean click(String kind, String name, String x, String keys) throws Exception {
-    Callable<Point> aim = () -> {
-      var found = things()
-        .stream()
-        .filter(one -> one.thing().kind().equals(kind) && one.thing().enabled())
-        .filter(one -> kind.equals("button") ? one.thing().name().equals(name) : one.thing().name().contains(name))
-        .findFirst();
-      if (found.isEmpty()) return null;
-      var area = found.get().area();
-      var parent = (JComponent) found.get().owner().getParent(); // A text field would only scroll its own text.
-      parent.scrollRectToVisible(SwingUtilities.convertRectangle(found.get().owner(), area, parent));
-      var point = new Point(area.x + (x.isEmpty() ? area.width / 2 : Integer.parseInt(x)), (int) area.getCenterY());
-      SwingUtilities.convertPointToScreen(point, found.get().owner());
-      return point;
-    };
-    var point = onScreen(aim);
-    if (point == null) return false;
-    robot.mouseMove(point.x, point.y);
-    robot.delay(250); // It must stand still, and two clicks must not count as a double one.
-    if (!point.equals(onScreen(aim))) return false;
-    int button = keys.equals("right") ? InputEvent.BUTTON3_DOWN_MASK : InputEvent.BUTTON1_DOWN_MASK;
-    holding(keys.equals("right") ? "" : keys, () -> {
-      robot.mousePress(button);
-      robot.mouseRelease(button);
-    });
+  private BufferedImage picture() {
+    var picture = new BufferedImage(frame.getWidth(), frame.getHeight(), BufferedImage.TYPE_INT_RGB);
+    frame.validate();
+    frame.getRootPane().paint(picture.createGraphics());
+    return picture;
+  }
+
+  /** At the middle, or `x` from the left. The window finds what is under the mouse, as it does for a real one. */
+  private boolean click(String kind, String name, String x, String keys) {
+    frame.validate();
+    var found = things()
+      .stream()
+      .filter(one -> one.thing().kind().equals(kind) && one.thing().enabled())
+      .filter(one -> kind.equals("button") ? one.thing().name().equals(name) : one.thing().name().contains(name))
+      .findFirst();
+    if (found.isEmpty()) return false;
+    var owner = found.get().owner();
+    var area = found.get().area();
+    var parent = (JComponent) owner.getParent(); // A text field would only scroll its own text.
+    parent.scrollRectToVisible(SwingUtilities.convertRectangle(owner, area, parent));
+    var window = SwingUtilities.getWindowAncestor(owner);
+    int left = area.x + (x.isEmpty() ? area.width / 2 : Integer.parseInt(x));
+    var at = SwingUtilities.convertPoint(owner, left, (int) area.getCenterY(), window);
+    var under = window.findComponentAt(at);
+    if (under == null || !SwingUtilities.isDescendingFrom(under, owner)) return false;
+    int button = keys.equals("right") ? MouseEvent.BUTTON3 : MouseEvent.BUTTON1;
+    for (int id : new int[] { MouseEvent.MOUSE_PRESSED, MouseEvent.MOUSE_RELEASED }) {
+      int down = held(keys) | (id == MouseEvent.MOUSE_PRESSED ? InputEvent.getMaskForButton(button) : 0);
+      window.dispatchEvent(new MouseEvent(window, id, System.currentTimeMillis(), down, at.x, at.y, 1, false, button));
+    }
     return true;
   }
 
-  private void holding(String keys, Runnable meanwhile) throws Exception {
-    var codes = new ArrayList<Integer>();
-    for (String key : keys.split(" ")) if (!key.isEmpty()) codes.add(KeyEvent.class.getField("VK_" + key).getInt(null));
-    codes.forEach(robot::keyPress);
-    meanwhile.run();
-    Collections.reverse(codes);
-    codes.forEach(robot::keyRelease);
-    robot.delay(80);
+  private boolean paste(String field, String text) {
+    var focused = frame.getFocusOwner();
+    if (!(focused instanceof JTextComponent)) return false;
+    if (!focused.getAccessibleContext().getAccessibleName().contains(field)) return false;
+    clipboard().setContents(new StringSelection(text), null);
+    return type("control A") && type("control V");
+  }
+
+  private boolean type(String keys) {
+    var focused = frame.getFocusOwner();
+    if (focused == null) return false;
+    int code = KeyStroke.getKeyStroke(keys).getKeyCode();
+    for (int id : new int[] { KeyEvent.KEY_PRESSED, KeyEvent.KEY_RELEASED }) {
+      var event = new KeyEvent(focused, id, System.currentTimeMillis(), held(keys), code, KeyEvent.CHAR_UNDEFINED);
+      KeyboardFocusManager.getCurrentKeyboardFocusManager().redispatchEvent(focused, event);
+    }
+    return true;
+  }
+
+  private static int held(String keys) {
+    return keys.startsWith("shift")
+      ? InputEvent.SHIFT_DOWN_MASK
+      : keys.startsWith("control")
+        ? InputEvent.CTRL_DOWN_MASK
+        : 0;
   }
 
   private List<Placed> things() {

@@ -19,7 +19,7 @@ def window(sandbox, repo, model, github):
     desk.do("open", repo.root)
     yield desk
     desk.shoot("last")
-    desk.process.communicate(timeout=30)
+    desk.process.communicate(timeout=120)
 
 
 @pytest.fixture

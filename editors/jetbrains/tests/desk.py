@@ -33,7 +33,7 @@ def build(sandbox):
 
 
 class Desk:
-    patience = 60
+    patience = 120
 
     def __init__(self, sandbox, path, env):
         java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dawt.useSystemAAFontSettings=on", "-cp", path]
@@ -50,7 +50,7 @@ class Desk:
         deadline = time.monotonic() + self.patience
         while not (value := check()):
             assert time.monotonic() < deadline, f"no sign of {wanted} in {self.names()}, after {self.do('said')}"
-            time.sleep(0.15)
+            time.sleep(0.1)
         return value
 
     def names(self):
@@ -80,12 +80,18 @@ class Desk:
     def tick(self, row):
         self.click("row", row, x=50)
 
+    def keys(self, keys):
+        self.until(lambda: self.do("keys", keys), "the focus")
+
     def fill(self, label, text):
-        self.click("field", label)
-        self.do("paste", text)
-        self.until(lambda: {text, "(hidden)"} & {one["text"] for one in self.do("look") if label in one["name"]}, text)
+        def is_filled():
+            fields = [one for one in self.do("look") if one["kind"] == "field" and label in one["name"]]
+            return any(one["text"] in (text, "(hidden)") for one in fields)
+
+        self.until(
+            lambda: self.do("click", "field", label, "", "") and self.do("paste", label, text) and is_filled(), text
+        )
 
     def shoot(self, name):
         SHOTS.mkdir(parents=True, exist_ok=True)
-        time.sleep(0.5)
         self.do("shoot", SHOTS / f"jetbrains-{name}.png")

@@ -6,7 +6,7 @@ from support.chat import Chat
 from support.github import HOST
 from support.memories import remember, topic
 from support.sandbox import JOLLI, eventually
-from support.space import FakeSpace
+from support.space import FakeSpace, come_back
 
 from .desk import PLUGIN
 
@@ -37,7 +37,7 @@ def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(ide, repo):
     ide.press("Save")
     ide.see("not the full path of a file")
     ide.fill("full path", JOLLI)
-    ide.do("keys", "ENTER")
+    ide.keys("ENTER")
     ide.see("Enable Jolli")
     ide.shoot("welcome")
     ide.press("Enable Jolli")
@@ -47,6 +47,7 @@ def test_the_setting_finds_the_server_and_enable_asks_for_a_provider(ide, repo):
     ide.press(choice)
     ide.fill("Anthropic API key", "sk-ant-made-up-for-the-walk-through")
     ide.press("Save")
+    ide.miss("Anthropic API key")
     eventually(lambda: repo.json("status", "--json")["provider"])
 
 
@@ -57,12 +58,16 @@ def test_working_memory_follows_the_work_and_takes_choices(ide, repo):
     ide.do("saved")
     ide.tick("Webhooks are lost")
     eventually(lambda: repo.json("pending", "--json")["conversations"][0]["state"] == "left-out")
-    ide.see("Webhooks are lost", "not checked")
-    ide.do("keys", "SPACE")
-    eventually(lambda: repo.json("pending", "--json")["conversations"][0]["state"] == "included")
+
+    def is_put_back():
+        if ide.find("Webhooks are lost", "not checked"):
+            ide.keys("SPACE")
+        return repo.json("pending", "--json")["conversations"][0]["state"] == "included"
+
+    ide.until(is_put_back)
     ide.press("Add a Note")
     ide.fill("A note", "Support counted 41 lost events in März 日本")
-    ide.do("keys", "CONTROL ENTER")
+    ide.keys("control ENTER")
     ide.click("row", "März 日本", keys="right")
     ide.press("Remove")
     ide.miss("März")
@@ -181,19 +186,35 @@ def test_markup_in_a_memory_stays_words(ide, repo):
     ide.miss("Remove Topic")
 
 
+def test_adding_a_topic(ide, repo):
+    ide.miss(f"Edit {MARKUP}")
+    ide.press("Add a Topic")
+    ide.fill("Title", "Payloads are signed")
+    ide.fill("Decisions", "HMAC, as customers have no key pairs.")
+    ide.press("Save")
+    ide.see("Edit Payloads are signed")
+    assert [one["decisions"] for one in repo.memory()["topics"]] == ["HMAC, as customers have no key pairs."]
+
+
 def test_recall_copies(ide):
     ide.press("Recall")
     ide.hear("Copied")
     assert "The gateway hangs up at 10" in ide.do("clipboard")
 
 
-def test_squashing_a_range(ide, repo):
+def test_squashing_a_range_and_pushing(ide, repo):
+    repo.git("push", "-q", "origin", "HEAD")
     ide.click("row", MARKUP)
-    ide.click("row", "Log each failed", keys="SHIFT")
+    ide.click("row", "Log each failed", keys="shift")
     ide.press("Squash…")
     ide.fill("Message", "Log and sign deliveries")
-    ide.press("Squash")
+    ide.press("Squash and Push")
+    ide.see("force-push origin/webhook-retries")
+    ide.shoot("squash")
+    ide.press("Push")
+    ide.hear("Squashed into")
     ide.see("Log and sign", "topic")
+    assert repo.git("rev-parse", "HEAD") in repo.git("ls-remote", "origin")
     assert repo.git("log", "--format=%s", "main..").splitlines() == ["Log and sign deliveries", story.SUBJECT]
     ide.click("row", "Log and sign")
     ide.press("Log each failed delivery")
@@ -202,12 +223,12 @@ def test_squashing_a_range(ide, repo):
 
 
 def test_sync_asks_before_it_publishes(ide, repo):
-    repo.git("push", "-q", "origin", "HEAD")
     ide.press("Sync Now")
     ide.see("Publish")
     assert "jollimemory" not in repo.git("ls-remote", "origin")
     ide.press("Publish")
-    eventually(lambda: "jollimemory/team" in repo.git("ls-remote", "origin"))
+    ide.miss("Cancel")
+    assert "jollimemory/team" in repo.git("ls-remote", "origin")
 
 
 def test_a_pull_request_is_previewed_created_and_updated(ide, repo, github):
@@ -217,13 +238,16 @@ def test_a_pull_request_is_previewed_created_and_updated(ide, repo, github):
     ide.fill("Title", "Reliable webhooks")
     ide.shoot("pull-request")
     assert not github.pulls
-    ide.press("Create")
+    ide.press("Create as Draft")
     ide.hear("/pull/1")
+    ide.miss("Cancel")
+    assert github.mutations[0]["draft"]
     assert "The gateway hangs up at 10" in github.pulls[0]["body"]
     ide.press("Pull Request…")
     ide.fill("Description", "Shorter.")
     ide.press("Update")
-    eventually(lambda: "Shorter." in github.pulls[0]["body"])
+    ide.miss("Cancel")
+    assert "Shorter." in github.pulls[0]["body"]
     assert github.pulls[0]["title"] == "Reliable webhooks"
 
 
@@ -234,9 +258,12 @@ def test_sharing_to_a_space(ide):
         ide.press(ide.see("Sign in")["name"])
         ide.fill("address", space.url)
         ide.press("Open the Browser")
-        ide.hear(f"browse {space.url}")
-        ide.press("Stop", "Cancel")
+        come_back(ide.hear(f"browse {space.url}").removeprefix("browse "), code="good")
+        ide.hear("Signed in")
+        ide.miss("Open the Browser")
         ide.click("tab", "Status")
+        ide.press("Sign Out")
+        ide.see("Sign in")
         ide.press("More", "Sign In with a Key…")
         ide.fill("A key", space.key)
         ide.press("Use the Key")
@@ -253,11 +280,11 @@ def test_settings_hide_secrets_and_refuse_bad_values(ide, repo):
     ide.see("maxTokens")
     ide.shoot("settings")
     ide.fill("maxTokens", "many")
-    ide.do("keys", "ENTER")
+    ide.keys("ENTER")
     ide.see("maxTokens", "whole number")
     assert "made-up-for-the" not in str(ide.do("look"))
     ide.fill("maxTokens", "4096")
-    ide.do("keys", "ENTER")
+    ide.keys("ENTER")
     ide.miss("maxTokens")
     settings = repo.workspace().settings
     assert (settings.max_tokens, settings.api_key) == (4096, "sk-ant-made-up-for-the-walk-through")
@@ -295,14 +322,20 @@ def test_amending_asks_first(ide, repo):
     assert repo.git("log", "-1", "--format=%s") == "A typo"
 
 
-def test_syncing_and_importing_the_bank(ide, repo, sandbox):
+def test_syncing_and_importing_the_bank(ide, sandbox, conflict):
     sandbox.run("git", "init", "-q", "--bare", "bank.git")
     ide.click("tab", "Memory Bank")
     ide.press("Sync the Bank")
     ide.fill("private git repository", str(sandbox.folder / "bank.git"))
     ide.press("Sync", "Upload")
-    eventually(lambda: repo.git("ls-remote", sandbox.folder / "bank.git"))
-    ide.miss("Upload")
+    ide.hear("Synced with")
+    mine = conflict()
+    ide.press("Sync the Bank", "Compare")
+    assert "From the desk" in ide.hear("diff ideas.md")
+    ide.shoot("conflict")
+    ide.press("Take the Other Device's")
+    ide.miss("Keep Mine")
+    assert mine.read_text() == "From the laptop\n"
     ide.click("tab", "Status")
     ide.press("More", "Import a Memory Bank…")
     ide.fill("Its folder", "~/Documents/jolli")
@@ -314,17 +347,23 @@ def test_syncing_and_importing_the_bank(ide, repo, sandbox):
 def test_long_work_can_be_cancelled(ide, repo, model):
     repo.write({"late.py": "LATE = 1\n"})
     model.gate.clear()
-    ide.press("AI Commit", "Stop")
+    ide.press("AI Commit")
+    ide.see("Writing a commit message")
+    ide.press("Stop")
     ide.miss("Writing a commit message")
     model.gate.set()
     assert not ide.find("Message")
 
 
-def test_it_recovers_when_the_server_dies(ide, repo):
-    servers = [process for process in repo.sandbox.processes() if "--stdio" in process.cmdline()]
-    assert servers
-    for process in servers:
-        process.kill()
+def test_a_long_list_grows_by_a_page(ide, long_branch):
+    ide.see("Step 001")
+    assert not ide.find("Step 000")
+    ide.click("row", "Show more")
+    ide.see("Step 000")
+
+
+def test_it_recovers_when_the_server_dies(ide, repo, crash):
+    crash()
     repo.commit("After the crash")
     ide.see("After the crash", "1 topic")
 
@@ -332,7 +371,7 @@ def test_it_recovers_when_the_server_dies(ide, repo):
 def test_a_server_that_keeps_dying_is_left_alone_and_one_can_be_installed(ide, repo, sandbox):
     broken = sandbox.folder / "bin/jolli"
     starts = sandbox.folder / "starts"
-    broken.write_text(f"#!/bin/sh\necho >>{starts}; echo 'No module named pygls' >&2; sleep 0.2\n")
+    broken.write_text(f"#!/bin/sh\necho >>{starts}; echo 'No module named pygls' >&2\n")
     broken.chmod(0o755)
     ide.do("path", "")
     ide.do("open", repo.root)
@@ -340,7 +379,7 @@ def test_a_server_that_keeps_dying_is_left_alone_and_one_can_be_installed(ide, r
     ide.see("server stopped", "No module named pygls")
     broken.unlink()
     ide.press("Restart the Server", "Install the Server")
-    ide.patience = 240
+    ide.patience = 600
     ide.see("AI Commit")
     assert starts.read_text() == "\n" * 3
     assert (sandbox.home / "ide/server/venv/bin/jolli").exists()

@@ -8,6 +8,7 @@ import * as ship from "./commands/ship";
 import { install, locate } from "./locate";
 import { project } from "./project";
 import { Code } from "./protocol.generated";
+import { serial } from "./serial";
 import * as server from "./server";
 import { explain, hasCode, inert, log } from "./ui";
 import { bank } from "./views/bank";
@@ -31,10 +32,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     await vscode.commands.executeCommand("setContext", "jolli.timeline", on);
     trees.bank.refresh();
   }
+  const restart = serial(() => startAgain(context));
   const selected = () => keysOf(trees.branch.view.selection);
   const commands: Record<string, Command> = {
-    install: () => install(context).then(() => restart(context)),
-    restart: () => restart(context),
+    install: () => install(context).then(restart),
+    restart,
     showLog: () => log.show(),
     refresh: () => server.changed.fire(),
     chooseFolder: setup.chooseFolder,
@@ -90,17 +92,17 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     watchFiles(trees.working),
     server.changed.event(server.refreshLenses),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration("jolli.serverPath")) void restart(context);
+      if (event.affectsConfiguration("jolli.serverPath")) void restart();
       if (event.affectsConfiguration("jolli.codeLens")) server.refreshLenses();
     }),
   );
   await showTimeline(context.globalState.get("timeline", false));
-  void restart(context);
+  void restart();
 }
 
 export const deactivate = server.stop;
 
-async function restart(context: vscode.ExtensionContext): Promise<void> {
+async function startAgain(context: vscode.ExtensionContext): Promise<void> {
   project.set("starting");
   await server.stop();
   try {

@@ -20,12 +20,15 @@ const ROOT = vscode.Uri.joinPath(vscode.Uri.file(__dirname), "..");
 export class Panel {
   private static readonly open = new Map<string, Panel>();
   private static preview?: Panel;
+  private static latest?: Page;
   private screen?: Screen;
   private readonly tab: vscode.WebviewPanel;
 
   /** `key` names the page, so that it has one tab. */
   static async show(key: string, page: Page, column = vscode.ViewColumn.Active): Promise<void> {
+    Panel.latest = page;
     const loaded = await page.load();
+    if (page.isPreview && page !== Panel.latest) return;
     const panel = Panel.open.get(key) ?? ((page.isPreview && Panel.preview) || new Panel(key, page, column));
     Panel.open.delete(panel.key);
     Panel.open.set(key, Object.assign(panel, { key, page }));

@@ -2,6 +2,8 @@
 
 import { env, Uri, window } from "vscode";
 
+const MOST_LISTED = 15;
+
 export const log = window.createOutputChannel("Jolli");
 
 /** A word joiner disarms a link unseen. */
@@ -23,7 +25,9 @@ export function warn(...texts: string[]): void {
 }
 
 export async function confirm(question: string, details: string[], button: string): Promise<boolean> {
-  const detail = details.filter(Boolean).join("\n");
+  const lines = details.filter(Boolean);
+  const more = lines.splice(MOST_LISTED).length;
+  const detail = lines.join("\n") + (more ? `\nand ${more} more` : "");
   return (await window.showWarningMessage(inert(question), { modal: true, detail }, button)) === button;
 }
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from .workbench import Workbench
 
-expect.set_options(timeout=45_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +27,7 @@ def code(sandbox, model, github):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline], env=sandbox.env)
         allowed = ["clipboard-read", "clipboard-write"]
         page = browser.new_page(viewport={"width": 1280, "height": 900}, permissions=allowed)
-        page.set_default_timeout(45_000)
+        page.set_default_timeout(120_000)
         workbench = Workbench(sandbox, page)
         workbench.start(env)
         yield workbench

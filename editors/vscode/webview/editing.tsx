@@ -1,8 +1,15 @@
 // Forms that correct a memory. They start from `jolli/edit`, whose revision guards against a change meanwhile.
 
-import type { Editable, Part } from "../src/protocol.generated";
+import type { Editable } from "../src/protocol.generated";
 import { useRequest } from "./host";
 import { Form } from "./parts";
+
+const PARTS = [
+  ["trigger", "Why"],
+  ["decisions", "Decisions"],
+  ["response", "Implementation"],
+  ["todo", "Follow-ups"],
+] as const;
 
 interface Props {
   memory: Editable;
@@ -22,12 +29,12 @@ export function RecapForm({ memory: { revision, recap }, done }: Props) {
   );
 }
 
-export function TopicForm({ memory, at, parts = [], done }: Props & { at: number; parts?: Part[] }) {
+export function TopicForm({ memory, at, done }: Props & { at: number }) {
   const { ask, ...state } = useRequest();
   const topic = memory.topics[at];
   const passages = topic?.passages.filter((passage) => passage.text) ?? [];
   function save(values: FormData, button: number) {
-    const texts = ["title", "category", ...parts.map((part) => part.field)].map((name) => [name, values.get(name)]);
+    const texts = ["title", "category", ...PARTS.map(([field]) => field)].map((name) => [name, values.get(name)]);
     const turned = (on: boolean) =>
       passages.filter((one) => one.quoted !== on && values.has(`${one.number}`) === on).map((one) => one.number);
     const change = { ...Object.fromEntries(texts), quote: turned(true), unquote: turned(false), remove: button === 1 };
@@ -40,7 +47,7 @@ export function TopicForm({ memory, at, parts = [], done }: Props & { at: number
           Title
           <input name="title" defaultValue={topic?.title} />
         </label>
-        {parts.map(({ field, label }) => (
+        {PARTS.map(([field, label]) => (
           <label key={field}>
             {label}
             <textarea name={field} defaultValue={topic?.[field]} />

@@ -18,10 +18,7 @@ export function Memory({ page, push }: { page: MemoryPage; push?: PushState }) {
   const canEdit = page.actions.includes("edit") && !editing;
   const edit = (at: number | "recap") => ask("edit", null, (memory: Editable) => setEditing({ at, memory }));
   const done = () => setEditing(undefined);
-  const form = (at: number) =>
-    editing?.at === at && (
-      <TopicForm key={at} memory={editing.memory} at={at} parts={page.topics[0]?.parts} done={done} />
-    );
+  const form = (at: number) => editing?.at === at && <TopicForm key={at} memory={editing.memory} at={at} done={done} />;
   return (
     <>
       <Heading title={page.title} facts={page.facts} />
@@ -84,11 +81,9 @@ function Topic({ topic, edit }: { topic: TopicCard; edit?: () => void }) {
         ))}
         {edit && <Tool label={`Edit ${topic.title}`} icon="edit" onClick={edit} />}
       </div>
-      {topic.parts
-        .filter((part) => part.markdown || part.quotes.length)
-        .map((part) => (
-          <Fold key={part.field} part={part} />
-        ))}
+      {topic.parts.map((part) => (
+        <Fold key={part.field} part={part} />
+      ))}
     </article>
   );
 }

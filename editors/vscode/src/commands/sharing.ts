@@ -1,7 +1,7 @@
 // The team's git remote, one person's devices, and Spaces.
 
-import { window } from "vscode";
-import { type BankSyncParams, Code } from "../protocol.generated";
+import { commands, Uri, window } from "vscode";
+import { type BankSyncParams, Code, type Conflict } from "../protocol.generated";
 import type { Jolli } from "../server";
 import { browse, confirm, hasCode, prompt, tell, warn } from "../ui";
 
@@ -18,23 +18,30 @@ export async function syncBank(jolli: Jolli): Promise<void> {
   const known = await jolli.call("jolli/syncMemoryBank", { status: true });
   const remote = known.remote ? "" : await prompt("The URL of a private git repository");
   if (remote === undefined) return;
-  const resolve: BankSyncParams["resolve"] = {};
-  for (const { path } of known.conflicts) {
-    const choices = [
-      { label: "Keep mine", how: "mine" },
-      { label: "Take the other device's", how: "theirs" },
-      { label: "Have the model combine them", how: "model" },
-    ] as const;
-    const chosen = await window.showQuickPick(choices, { title: path });
-    if (chosen) resolve[path] = chosen.how;
-  }
   const run = (params: BankSyncParams) => jolli.work("Syncing the Memory Bank", "jolli/syncMemoryBank", params);
-  let result = await run({ remote, resolve });
-  if (result.unconfirmed) {
-    if (!(await confirm(result.message, result.uploads.slice(0, 10), "Upload"))) return;
-    result = await run({ remote, yes: true });
+  let result = await run({ remote });
+  for (;;) {
+    const [conflict] = result.conflicts;
+    if (result.unconfirmed) {
+      if (!(await confirm(result.message, result.uploads, "Upload"))) return;
+      result = await run({ remote, yes: true });
+    } else {
+      const how = result.state === "conflicts" && conflict && (await settle(conflict));
+      if (!how) return (result.state === "synced" ? tell : warn)(result.message);
+      result = await run({ resolve: { [conflict.path]: how } });
+    }
   }
-  (result.state === "synced" ? tell : warn)(result.message);
+}
+
+async function settle({ path, mine, theirs }: Conflict) {
+  await commands.executeCommand("vscode.diff", Uri.file(theirs), Uri.file(mine), `${path} (other device ↔ mine)`);
+  const choices = [
+    { label: "Keep mine", how: "mine" },
+    { label: "Take the other device's", how: "theirs" },
+    { label: "Have the model combine them", how: "model" },
+  ] as const;
+  const chosen = await window.showQuickPick(choices, { title: `${path} changed on two devices`, ignoreFocusOut: true });
+  return chosen?.how;
 }
 
 /** One memory, or with no `commit` the branch's. Whoever is not signed in is only signed in: that is what the button said. */

@@ -14,7 +14,7 @@ export async function bank(jolli: Jolli, tree: Tree, kept: Memento): Promise<Con
   if (kept.get("timeline")) return { rows: await items(jolli, tree, {}) };
   const { repositories } = await jolli.call("jolli/bank", { limit: 1 });
   const rows = repositories.map((one) => ({ ...repository(jolli, tree, one), unfolded: repositories.length === 1 }));
-  return { rows, isLazy: true };
+  return { rows };
 }
 
 function repository(jolli: Jolli, tree: Tree, { repo, branches, wikiPages }: BankRepository): Row {

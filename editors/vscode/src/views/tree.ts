@@ -21,25 +21,24 @@ export interface Row {
   open?: () => unknown;
   checked?: boolean;
   check?: (on: boolean) => unknown;
+  /** A function is first called when the row is unfolded. */
   children?: Row[] | (() => Promise<Row[]>);
   unfolded?: boolean;
 }
 
 export interface Content {
   rows: Row[];
-  /** Some children are read only when they are drawn. */
-  isLazy?: boolean;
   message?: string;
   description?: string;
 }
 
 export class Tree implements vscode.TreeDataProvider<Row> {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Row | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
   readonly refresh = serial(() => this.read());
-  private rows: Row[] = [];
-  private drawn = "";
+  private readonly rows: Row[] = [];
+  private ticks: Promise<unknown> = Promise.resolve();
 
   constructor(
     id: string,
@@ -51,36 +50,53 @@ export class Tree implements vscode.TreeDataProvider<Row> {
       canSelectMany,
       manageCheckboxStateManually: true,
     });
-    this.view.onDidChangeCheckboxState(async ({ items }) => {
-      const ticks = items.map(
-        ([row, state]) =>
-          () =>
-            row.check?.(state === vscode.TreeItemCheckboxState.Checked),
-      );
-      await vscode.commands.executeCommand("jolli.run", () => Promise.all(ticks.map((tick) => tick())));
-      this.drawn = "";
+    this.view.onDidChangeCheckboxState(({ items }) => {
+      const ticks = items.map(([row, state]) => {
+        const on = (row.checked = state === vscode.TreeItemCheckboxState.Checked);
+        return vscode.commands.executeCommand("jolli.run", () => row.check?.(on));
+      });
+      this.ticks = Promise.all([this.ticks, ...ticks]);
       void this.refresh();
     });
     this.view.onDidChangeVisibility(this.refresh);
     project.updated.event(this.refresh);
   }
 
-  /** VS Code drops clicks on a tree while it waits for rows. So they are read first, and drawn only if they differ. */
+  /** VS Code drops a click on whatever it is drawing. So everything is read first, and only what differs is drawn. */
   private async read(): Promise<void> {
     if (!this.view.visible) return;
-    const { jolli } = project;
-    const content = await this.load(jolli, this).catch((error): Content => ({ rows: [], message: explain(error) }));
-    Object.assign(this.view, { message: inert(content.message ?? "") || undefined, description: content.description });
-    const drawn = JSON.stringify([jolli.cwd, content.rows]);
-    if (drawn === this.drawn && !content.isLazy) return;
-    [this.drawn, this.rows] = [drawn, content.rows];
-    this.changed.fire();
+    const { ticks, view } = this;
+    await ticks;
+    const content = await this.load(project.jolli, this).catch((error): Content => ({
+      rows: [],
+      message: explain(error),
+    }));
+    await unfoldLike(this.rows, content.rows);
+    if (ticks !== this.ticks) return;
+    const message = inert(content.message ?? "");
+    if (message !== (view.message ?? "")) view.message = message || undefined;
+    if (content.description !== view.description) view.description = content.description;
+    this.update(this.rows, content.rows);
   }
 
-  getChildren(parent?: Row): Row[] | Promise<Row[]> {
-    const children = parent ? (parent.children ?? []) : this.rows;
-    if (typeof children !== "function") return children;
-    return children().catch((error) => [{ id: `error:${parent?.id}`, label: explain(error), icon: "error" }]);
+  /** In place, as VS Code knows a row by its object. */
+  private update(shown: Row[], fresh: Row[], parent?: Row): void {
+    if (shown.length !== fresh.length || shown.some((row, at) => row.id !== fresh[at]?.id)) {
+      shown.splice(0, Infinity, ...fresh);
+      return this.changed.fire(parent);
+    }
+    shown.forEach((row, at) => {
+      const [before, { children }] = [look(row), row];
+      Object.assign(row, fresh[at]);
+      if (look(row) !== before) return this.changed.fire(row);
+      if (!Array.isArray(children)) return;
+      if (Array.isArray(row.children)) this.update(children, row.children, row);
+      row.children = children;
+    });
+  }
+
+  async getChildren(parent?: Row): Promise<Row[]> {
+    return parent ? childrenOf(parent) : this.rows;
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -95,7 +111,7 @@ export class Tree implements vscode.TreeDataProvider<Row> {
       iconPath: row.icon ? new vscode.ThemeIcon(row.icon, color) : undefined,
       resourceUri: row.file,
       contextValue: row.kind,
-      command: row.open && { title: "Open", command: "jolli.run", arguments: [row.open] },
+      command: row.open && { title: "Open", command: "jolli.run", arguments: [() => row.open?.()] },
       checkboxState: row.check && (row.checked ? Checked : Unchecked),
       collapsibleState: row.children ? (row.unfolded ? Expanded : Collapsed) : None,
     };
@@ -103,6 +119,21 @@ export class Tree implements vscode.TreeDataProvider<Row> {
 
   dispose(): void {
     this.view.dispose();
+  }
+}
+
+const look = (row: Row) => JSON.stringify({ ...row, children: !!row.children });
+
+async function childrenOf(row: Row): Promise<Row[]> {
+  if (typeof row.children !== "function") return row.children ?? [];
+  const failed = (error: unknown) => [{ id: `error:${row.id}`, label: explain(error), icon: "error" }];
+  return (row.children = await row.children().catch(failed));
+}
+
+async function unfoldLike(shown: Row[], fresh: Row[]): Promise<void> {
+  for (const { id, children } of shown) {
+    const row = Array.isArray(children) && fresh.find((one) => one.id === id);
+    if (row) await unfoldLike(children, await childrenOf(row));
   }
 }
 

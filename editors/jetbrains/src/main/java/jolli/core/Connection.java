@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
@@ -33,16 +34,8 @@ final class Connection {
   Connection(Process process, Runnable changed) {
     this.process = process;
     this.changed = changed;
-    Jolli.THREADS.execute(this::listen);
-    Jolli.THREADS.execute(() ->
-      process
-        .errorReader(UTF_8)
-        .lines()
-        .forEach(line -> {
-          lastWords = line;
-          System.getLogger("jolli").log(System.Logger.Level.INFO, line);
-        })
-    );
+    var errors = CompletableFuture.runAsync(() -> process.errorReader(UTF_8).lines().forEach(this::log), Jolli.THREADS);
+    Jolli.THREADS.execute(() -> listen(errors));
   }
 
   boolean isOpen() {
@@ -90,7 +83,12 @@ final class Connection {
     }
   }
 
-  private void listen() {
+  private void log(String line) {
+    lastWords = line;
+    System.getLogger("jolli").log(System.Logger.Level.INFO, line);
+  }
+
+  private void listen(CompletableFuture<Void> errors) {
     try (var input = new BufferedInputStream(process.getInputStream())) {
       for (int length; (length = nextLength(input)) >= 0; ) {
         receive(JsonParser.parseString(new String(input.readNBytes(length), UTF_8)).getAsJsonObject());
@@ -98,6 +96,10 @@ final class Connection {
     } catch (IOException | RuntimeException error) {
       lastWords = error.toString();
     }
+    errors
+      .exceptionally(closed -> null)
+      .completeOnTimeout(null, 5, TimeUnit.SECONDS)
+      .join();
     open = false;
     process.destroy();
     waiting.values().forEach(one -> one.answer().completeExceptionally(stopped()));

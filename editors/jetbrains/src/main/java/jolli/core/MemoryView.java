@@ -120,7 +120,6 @@ final class MemoryView {
     if (!topic.tags().isEmpty()) title.add(Prose.dim(String.join(" · ", topic.tags())));
     card.add(editable(title, "Edit " + topic.title(), card, (form, memory) -> Editing.topic(jolli, form, memory, at)));
     for (Part part : topic.parts()) {
-      if (part.markdown().isEmpty() && part.quotes().isEmpty()) continue;
       var head = Look.link(part.label(), () -> {});
       head.setFont(Look.font().deriveFont(Font.BOLD));
       head.setForeground(TONES.getOrDefault(part.field(), Look.DIM));

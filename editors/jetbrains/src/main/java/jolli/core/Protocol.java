@@ -467,7 +467,7 @@ final class Protocol {
 
   record Configuration(String path, List<Setting> settings) {}
 
-  record Conflict(String path) {}
+  record Conflict(String path, String mine, String theirs) {}
 
   record Conversation(List<TurnRef> turns) {}
 

@@ -1,7 +1,13 @@
 package jolli.core;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import jolli.core.Protocol.Conflict;
 import jolli.core.Protocol.Space;
 import jolli.core.Protocol.SyncMemoryBankRequest;
 
@@ -20,35 +26,52 @@ final class Sharing {
 
   static void syncBank(Jolli jolli) {
     if (!jolli.call(Protocol.syncMemoryBank().status(true)).remote().isEmpty()) {
-      syncBank(jolli, Protocol.syncMemoryBank());
+      syncBank(jolli, Protocol.syncMemoryBank(), "");
       return;
     }
     jolli.ask("Sync the Memory Bank", form -> {
       var remote = form.line("The URL of a private git repository", "", false);
-      form.button("Sync", () -> syncBank(jolli, Protocol.syncMemoryBank().remote(remote.get())));
+      form.button("Sync", () -> syncBank(jolli, Protocol.syncMemoryBank(), remote.get()));
     });
   }
 
-  private static void syncBank(Jolli jolli, SyncMemoryBankRequest request) {
-    var result = jolli.work("Syncing the Memory Bank", request);
+  private static void syncBank(Jolli jolli, SyncMemoryBankRequest request, String remote) {
+    var result = jolli.work("Syncing the Memory Bank", request.remote(remote));
     if (result.unconfirmed()) {
-      jolli.confirm(result.message(), result.uploads(), "Upload", () -> syncBank(jolli, request.yes(true)));
-    } else if (result.conflicts().isEmpty()) {
-      jolli.host.tell(result.message(), !"synced".equals(result.state()));
+      jolli.confirm(result.message(), result.uploads(), "Upload", () ->
+        syncBank(jolli, Protocol.syncMemoryBank().yes(true), remote)
+      );
+    } else if ("conflicts".equals(result.state())) {
+      settle(jolli, result.conflicts().get(0), result.message());
     } else {
-      String path = result.conflicts().get(0).path();
-      jolli.ask(path, form -> {
-        form.add(Prose.plain(result.message()));
-        for (var way : List.of(
-          Map.entry("mine", "Keep Mine"),
-          Map.entry("theirs", "Take the Other Device's"),
-          Map.entry("model", "Have the Model Combine Them")
-        )) {
-          form.button(way.getValue(), () ->
-            syncBank(jolli, Protocol.syncMemoryBank().resolve(Map.of(path, way.getKey())))
-          );
-        }
+      jolli.host.tell(result.message(), !"synced".equals(result.state()));
+    }
+  }
+
+  private static void settle(Jolli jolli, Conflict conflict, String message) {
+    jolli.ask(conflict.path(), form -> {
+      form.add(Prose.plain(message));
+      form.step("Compare", () -> {
+        String title = conflict.path() + " (other device ↔ mine)";
+        jolli.host.showDiff(title, conflict.path(), text(conflict.theirs()), text(conflict.mine()));
       });
+      for (var way : List.of(
+        Map.entry("mine", "Keep Mine"),
+        Map.entry("theirs", "Take the Other Device's"),
+        Map.entry("model", "Have the Model Combine Them")
+      )) {
+        form.button(way.getValue(), () ->
+          syncBank(jolli, Protocol.syncMemoryBank().resolve(Map.of(conflict.path(), way.getKey())), "")
+        );
+      }
+    });
+  }
+
+  private static String text(String file) {
+    try {
+      return new String(Files.readAllBytes(Path.of(file)), UTF_8);
+    } catch (IOException error) {
+      throw new Problem(Protocol.JOLLI_ERROR, "This file cannot be read: " + file);
     }
   }
 
