@@ -47,7 +47,7 @@ def test_long_runs(repo):
 
 
 def test_the_relay_keeps_two_messages_of_a_document_however_long_it_is_typed_in():
-    relay = Relay(None, "lsp", "", {})
+    relay = Relay("lsp", "", {})
 
     def send(method, text):
         body = json.dumps({"method": f"textDocument/{method}", "params": {"textDocument": {"uri": "a"}, "text": text}})

@@ -19,10 +19,10 @@ def test_why_and_decisions_start_open_with_their_evidence(repo):
     turn = repo.workspace().private.save_turn(Turn(1, "", [Message("human", "Floats drift")]))
     evidence = [Evidence(turn, 0, 0, 12, role="human"), Evidence("0" * 32, 0, 0, 5)]
     links = [Reference("k", "linear", "1", url, "", "", url) for url in ("https://example.com/1", "command:x")]
-    remember(repo, "HEAD", topic("Cents", "Integers.", evidence=evidence), references=links)
+    remember(repo, "HEAD", topic("Cents", "Integers.", trigger="Totals were off.", evidence=evidence), references=links)
     shown = call(repo, page)
     parts = shown.topics[0].parts
-    assert [part.label for part in parts if part.open] == ["Why", "Decisions"]
+    assert [(part.label, part.open) for part in parts] == [("Why", True), ("Decisions", True)]
     assert parts[1].quotes == [Quote("You", "Floats drift"), Quote("Private", "1 passage of conversation")]
     context, files = shown.sections
     assert [row.url for row in context.rows] == ["https://example.com/1", ""]

@@ -41,9 +41,9 @@ class Relay:
         self.ended = False
         self.child = 0
         self.awaits_enable = False
-        self.connection = self._resident() or self._own_server()
 
     def run(self) -> int:
+        self.connection = self._resident() or self._own_server()
         _thread.start_new_thread(self._upstream, ())
         while (code := self._downstream()) is None:
             if self.child:
