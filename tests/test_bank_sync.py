@@ -185,6 +185,33 @@ def test_a_folder_becomes_a_file_and_a_folder_again(devices):
         assert a.files() == b.files() == files | {".jolli-synced": ""}
 
 
+def test_a_name_that_this_device_cannot_hold_keeps_back_no_other_file(devices, vault):
+    a, b = devices
+    a.write({"z.md": "Z"})
+    a.sync()
+    name, blob = "日" * 300, vault.git("rev-parse", f"{BRANCH}:z.md")
+    entries = "".join(f"100644 blob {blob}\t{each}\n" for each in (name, f"a{name}", "z.md"))
+    vault.git(
+        "update-ref", BRANCH, vault.git("commit-tree", "-p", BRANCH, "-m", "Long", vault.git("mktree", stdin=entries))
+    )
+    for _ in range(2):
+        assert [item.path for item in b.sync().skipped] == [f"a{name}", name]
+    assert b.files()["z.md"] == "Z" and len(vault.git("ls-tree", BRANCH).splitlines()) == 3
+
+
+@pytest.mark.parametrize("name", [json.dumps("x" * 256), '"project", "deep": ' + "[" * 100_000], ids=["long", "deep"])
+def test_a_damaged_marker_on_the_remote_stops_no_sync(sandbox, devices, vault, name):
+    a, b = devices
+    commit = a.work("Kept")
+    a.sync()
+    copy = sandbox.clone(vault.root, "copy", "-b", BRANCH.removeprefix("refs/heads/"))
+    (marker,) = copy.root.glob("*/.jolli/repository.json")
+    marker.write_text(f'{{"id": "1", "name": {name}}}')
+    copy.commit("Damage it")
+    copy.git("push", "-q")
+    assert b.sync().state == "synced" and b.repo.workspace().index.get(commit)
+
+
 def test_a_round_goes_in_batches_up_to_its_limit(devices, vault, monkeypatch):
     monkeypatch.setattr("jolli_server.git.objects._BATCH", 4)
     monkeypatch.setattr("jolli_server.features.bank_sync.ROUND_LIMIT", 10)

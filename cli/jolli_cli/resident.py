@@ -40,6 +40,8 @@ def command(client: Client) -> int:
     app.cancelled = client.ctx.cancelled
     try:
         return run(app, args)
+    except SystemExit:  # Click's way out of a closed pipe. With no answer, the client would run the command again.
+        return 1
     except Exception:
         traceback.print_exc(file=stderr)
         return 1
@@ -50,7 +52,6 @@ def command(client: Client) -> int:
 
 
 if __name__ == "__main__":
-    sys.modules["uvicorn"] = None  # type: ignore[assignment]  # The MCP SDK loads this web server if it can.
     sys.setswitchinterval(0.0001)  # A hover gets its turn promptly, however busy capture is.
     gc.set_threshold(20_000)
     idle = float(os.environ.get("JOLLI_IDLE_SECONDS") or IDLE_SECONDS)  # noqa: TID251

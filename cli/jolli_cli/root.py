@@ -75,7 +75,8 @@ def run(app: App, args: list[str]) -> int:
         return 130
     except BrokenPipeError:
         # The reader left early, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), app.stdout.fileno())
+        with open(os.devnull, "wb") as nothing:
+            os.dup2(nothing.fileno(), app.stdout.fileno(), inheritable=False)
     except (JolliError, OSError) as error:
         app.warn(f"Error: {error}")
     except Exception as error:

@@ -89,16 +89,16 @@ def _chats(user: Path, scope: Scope) -> Iterator[Session]:
 
 def _opened_in(storage: Path) -> list[str]:
     """Before 3.12, only a workspace's own database says which chats are its own."""
-    names: list[str] = []
+    names: list[object] = []
     query = """SELECT CAST(value AS TEXT) FROM ItemTable
         WHERE key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*'"""
     with suppress(sqlite3.Error, *logs.MISSHAPEN), databases.opened(storage / "state.vscdb") as database:
         for (value,) in database.execute(query).fetchall():
             state = logs.mapping(value)
             names += re.findall(r"aichat\.view\.([\w-]+)", value or "")
-            names += [chat["composerId"] for chat in state.get("allComposers", ())]
+            names += [logs.mapping(chat).get("composerId") for chat in state.get("allComposers") or ()]
             names += state.get("selectedComposerIds", []) + state.get("lastFocusedComposerIds", [])
-    return names
+    return [name for name in names if isinstance(name, str)]
 
 
 def _take(bubble: dict[str, Any], chat: dict[str, Any], final: bool, backlog: Backlog) -> None:

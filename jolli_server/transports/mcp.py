@@ -72,10 +72,11 @@ class _Lines:
             while chunk := await self._reader.read(2**16):
                 *ends, rest = chunk.split(b"\n")
                 for end in ends:
-                    if text := (line + end).decode("utf-8-sig", "replace").strip():
+                    fits = len(line) + len(end) <= MAX_MESSAGE_BYTES
+                    if fits and (text := (line + end).decode("utf-8-sig", "replace").strip()):
                         yield text
                     line.clear()
-                if len(line) <= MAX_MESSAGE_BYTES:  # Past that it is cut short, and so passed over as invalid.
+                if len(line) <= MAX_MESSAGE_BYTES:  # The rest of a line that will be passed over is not held.
                     line += rest
 
     async def write(self, text: str) -> None:

@@ -182,6 +182,17 @@ def test_a_row_of_the_wrong_shape_hides_no_other_session(name, table, columns, v
     assert msgspec.json.decode(msgspec.json.encode(found), type=list[Session]) == found
 
 
+@pytest.mark.parametrize("bad", [None, {}, {"composerId": {}}])
+def test_a_bad_name_in_cursors_list_of_chats_hides_no_other(bad, tmp_path):
+    agent, expected = install("cursor", tmp_path)
+    (session,) = agent.sessions(near := scope(tmp_path, expected["cwd"]))
+    (path,) = tmp_path.rglob("workspaceStorage/*/state.vscdb")
+    with closing(sqlite3.connect(path)) as database, database:
+        listed = json.dumps({"allComposers": [bad, {"composerId": session.id}]})
+        database.execute("UPDATE ItemTable SET value = ?", [listed])
+    assert list(agent.sessions(near)) == [session]
+
+
 @pytest.mark.parametrize("name", ["opencode", "copilot-chat-json"])
 def test_a_bad_part_of_a_reply_is_reported_and_the_other_parts_are_read(name, tmp_path):
     agent, expected = install(name, tmp_path)

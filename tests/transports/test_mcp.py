@@ -10,6 +10,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from jolli_server.context import Context
+from jolli_server.transports.lsp_framing import MAX_MESSAGE_BYTES
 from jolli_server.transports.mcp import NOTICE, serve
 from jolli_server.transports.mcp_tools import TOOLS
 from support.memories import remember, topic
@@ -114,6 +115,16 @@ async def test_rubbish_is_passed_over_and_long_lines_are_read(work):
         assert (await send({"id": 1, "method": "resources/list"}))["error"]["code"] == -32601
         long = {"name": "recall", "arguments": {"branch": "limits" + " " * 200_000}}
         assert "token bucket" in json.dumps(await send({"id": 2, "method": "tools/call", "params": long}))
+
+
+async def test_a_request_that_is_too_long_is_never_carried_out_in_part(work):
+    def ping(key, size):
+        start = b'{"jsonrpc": "2.0", "id": %d, "method": "ping", "params": {"a": "' % key
+        return start.ljust(size - 3, b"x") + b'"}}\n'
+
+    async with on_a_socket(work.context()) as send:
+        too_long = ping(1, MAX_MESSAGE_BYTES + 1) + ping(2, MAX_MESSAGE_BYTES + 2**20)
+        assert (await send(too_long + ping(3, MAX_MESSAGE_BYTES)))["id"] == 3
 
 
 def test_reindex(work):

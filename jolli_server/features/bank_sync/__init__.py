@@ -151,13 +151,16 @@ def _download(here: Folder, vault: Vault, plan: merge.Plan, keep: Path) -> dict[
     # A folder's marker goes first, so that after a crash the folder is still known for what it is.
     wanted = sorted(filter(plan.down.get, plan.down), key=lambda path: not path.endswith(bank.MARKER))
     for path, content in chain(deleted, vault.contents(wanted)):
-        if not here.can_write(path):
+        try:
+            if here.can_write(path):
+                if path in here.files and path not in plan.forgotten and not merge.is_generated(path, here.read(path)):
+                    conflicts.set_aside(keep / "replaced", path, here.read(path))
+                here.write(path, content)
+                continue
             plan.skipped[path] = "something else is in its place, or it has just changed"
-            del plan.down[path]
-            continue
-        if path in here.files and path not in plan.forgotten and not merge.is_generated(path, here.read(path)):
-            conflicts.set_aside(keep / "replaced", path, here.read(path))
-        here.write(path, content)
+        except OSError as error:  # Such as a name that only the other device's file system takes.
+            plan.skipped[path] = error.strerror or "cannot be written"
+        del plan.down[path]
     return plan.down
 
 

@@ -22,6 +22,7 @@ BRANCH = "refs/heads/jolli-memory-bank"
 WITNESS = ".jolli-synced"
 """A file in the bank's root. Without it the bank is new or was lost, and a missing file is not a deletion."""
 FILE_LIMIT = 50_000_000
+_LONGEST_NAME = 255
 _TOO_LARGE = "larger than 50 MB"
 _UNUSABLE = "not a plain file with a usable name"
 _IGNORED = re.compile(rf"(?i)\.git|\.DS_Store|\.\d+-\d+\.tmp|{re.escape(WITNESS)}")
@@ -142,11 +143,11 @@ class Folder:
 
     def _scan(self, name: str) -> None:
         top, key = self.root / name, name
-        if (top / MARKER).is_file() and (marker := _marker((top / MARKER).read_bytes())):
+        if os.path.isfile(top / MARKER) and (marker := _marker((top / MARKER).read_bytes())):
             key = f"{marker.name}-{marker.id[:8]}"
             key = key if key not in self.repositories else f"{key}-{name}"
             self.repositories[key] = name
-        elif (top / ".jolli/config.json").is_file():
+        elif os.path.isfile(top / ".jolli/config.json"):
             self.originals.add(name)
             return
         pending = [(str(top), key)]
@@ -174,6 +175,7 @@ def blob_id(content: bytes) -> str:
 def _marker(content: bytes) -> _Marker | None:
     try:
         marker = msgspec.json.decode(content, type=_Marker)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
-    return marker if marker.id.isalnum() and "/" not in marker.name and not _UNSAFE.search(marker.name) else None
+    is_name = "/" not in marker.name and not _UNSAFE.search(marker.name) and len(marker.name.encode()) <= _LONGEST_NAME
+    return marker if marker.id.isalnum() and is_name else None
