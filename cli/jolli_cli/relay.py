@@ -169,11 +169,7 @@ class Relay:
 
     def _cut(self, buffer: bytearray) -> bytes:
         """Take the first whole message off a buffer."""
-        end = buffer.find(b"\n") + 1
-        if self.kind == "lsp":
-            head, blank, _ = bytes(buffer[:4096]).partition(b"\r\n\r\n")
-            length = head.lower().rpartition(b"content-length:")[2].partition(b"\r")[0].strip()
-            end = len(head) + 4 + (int(length) if length.isdigit() else 0) if blank else 4096
+        end = _lsp_end(buffer) if self.kind == "lsp" else buffer.find(b"\n") + 1
         if max(end, len(buffer)) > _LARGEST and buffer is self.unread:
             end = len(buffer)  # The server refuses it.
         frame = bytes(buffer[:end]) if end <= len(buffer) else b""
@@ -185,6 +181,22 @@ class Relay:
 
         body = json.dumps({"jsonrpc": "2.0", **fields})
         return (f"Content-Length: {len(body)}\r\n\r\n{body}" if self.kind == "lsp" else f"{body}\n").encode()
+
+
+def _lsp_end(buffer: bytearray) -> int:
+    """Where the first message ends. `lsp_framing` would say, but importing `re` takes longer than a handshake."""
+    head, blank, _ = bytes(buffer[:4096]).partition(b"\r\n\r\n")
+    if not blank:
+        return 4096
+    length = head.lower().rpartition(b"content-length:")[2].partition(b"\r")[0].strip()
+    start = len(head) + 4
+    end = start + (int(length) if length.isdigit() else 0)
+    # An overstated length would hold back the next requests, and another server would be sent them again.
+    if (gap := buffer.find(b"\r\n\r\n", start, end + 256)) >= 0:
+        near = max(start, gap - 256)
+        if (header := buffer[near:gap].lower().rfind(b"content-length:")) >= 0:
+            return min(end, near + header)
+    return end
 
 
 def _answered(frame: bytes) -> str | None:

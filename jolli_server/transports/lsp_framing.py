@@ -7,7 +7,11 @@ from typing import Protocol
 MAX_MESSAGE_BYTES = 16 * 2**20
 
 # Valid JSON never matches, as a string holds no raw line end. So a match inside a body starts the next message.
-_HEADER = re.compile(rb'content-length:([^\r\n"]{0,40})\r?\n(?:[\w-]{1,40}:[^\r\n]{0,200}\r?\n){0,8}\r?\n', re.I)
+# A header that was cut short must not swallow the next one.
+_HEADER = re.compile(
+    rb'content-length:([^\r\n":]{0,40})\r?\n(?:(?!.{0,240}content-length:)[\w-]{1,40}:[^\r\n]{0,200}\r?\n){0,8}\r?\n',
+    re.IGNORECASE,
+)
 _LONGEST_HEADER = 2048
 
 

@@ -59,6 +59,15 @@ def shared(tmp_path_factory):
     sandbox.kill()
 
 
+async def test_a_header_that_is_cut_short_anywhere_leaves_the_next_message_whole():
+    header = b"Content-Length: 5\r\nContent-Type: text/json\r\n\r\n"
+    for size in range(len(header)):
+        reader = asyncio.StreamReader()
+        reader.feed_data(header[:size] + frame(b'{"next": 1}'))
+        reader.feed_eof()
+        assert [body async for body in bodies(reader)] == [b'{"next": 1}']
+
+
 @pytest.mark.parametrize(
     ("data", "key", "code"),
     [

@@ -167,6 +167,18 @@ def test_clients_carry_on_when_it_dies(sandbox, model, repo, kind):
     assert peer.process.wait(30) == 0
 
 
+def test_a_wrong_length_never_has_a_later_request_run_twice(repo):
+    editor = Peer(repo, "lsp")
+    editor.process.stdin.write(b"Content-Length: 9000\r\n\r\n{")
+    editor.send({"id": "once", "method": "jolli/addNote", "params": {"text": "Once"}})
+    assert editor.read()["id"] is None
+    while editor.read().get("id") != "once":
+        pass
+    psutil.Process(server(repo)["pid"]).kill()
+    assert editor.works() or editor.works()
+    assert len(repo.json("note", "list", "--json")) == 1
+
+
 def test_unsaved_edits_survive_a_restart(repo):
     Chat(repo).turn("Write a", {"a.py": code("a")}, "We chose steps because they read well.")
     repo.memory(repo.commit("Add a"))
