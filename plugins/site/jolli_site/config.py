@@ -1,6 +1,7 @@
 """site.json."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -95,6 +96,8 @@ class Config(Struct, rename="camel"):
 
 def load(root: Path, warnings: list[str]) -> Config:
     raw = jsonc.read(root / "site.json")
+    if half := re.search("[\ud800-\udfff]", json.dumps(raw, ensure_ascii=False)):
+        raise BadInput(f"site.json has \\u{ord(half[0]):x}, which is half of a character.", "Correct the file.")
     config = checked(raw, Config, "site.json")
     config.title = config.title or humanised(root.name)
     unknown = list(_unknown(raw, config, ""))

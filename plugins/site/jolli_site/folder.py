@@ -35,7 +35,9 @@ def scan(root: Path, exclude: list[str], warnings: list[str]) -> dict[str, Path]
             name = folder + entry.name
             if hidden(entry.name) or excluded.match_file(name + "/" * entry.is_dir()):
                 continue
-            if entry.is_dir(follow_symlinks=False):
+            if (legible := name.encode(errors="replace").decode()) != name:
+                warnings.append(f"{legible}: not published, as its name is not UTF-8.")
+            elif entry.is_dir(follow_symlinks=False):
                 waiting += [] if os.path.exists(f"{entry.path}/{MANIFEST}") else [name + "/"]
             elif entry.is_symlink() and not _stays_inside(Path(entry.path), root, excluded):
                 warnings.append(f"{name}: not published, as it links to a folder or to a file that is not content.")

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -18,12 +19,20 @@ from jolli_site import mdx, render
         ({"sidebar": {"/": {"a": {"items": {"b": 1}}}}}, "`sidebar./.a.items.b`"),
         ({"pathMappings": {"a": "../up"}}, "`pathMappings.a`"),
         ({"pathMappings": {"a": 1}}, "`pathMappings.a`"),
+        ({"sidebar": {"/": {"index": "\ud83d"}}}, "\\ud83d"),
     ],
 )
 def test_a_mistake_names_its_field(docs, settings, named):
     with pytest.raises(BadInput) as error:
         docs.made({"site.json": json.dumps(settings), "index.md": "Hi"})
     assert named in str(error.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name")
+def test_a_file_whose_name_is_not_utf8_is_named_and_left_out(docs):
+    docs.made({"index.md": "Hi", "caf\udce9.md": "Hi"})
+    assert docs.site.warnings == ["caf?.md: not published, as its name is not UTF-8."]
+    assert set(docs.site.whole()) == {"mkdocs.yml", "docs/index.md"}
 
 
 def test_files_as_windows_saves_them_and_misspelt_settings(docs):
