@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from jolli_server.errors import BadInput, NotFound
-from jolli_server.features.wiki import decisions, upkeep
+from jolli_server.features.wiki import decisions, themes, upkeep
 from jolli_server.features.wiki.themes import Entry, Theme
 from jolli_server.methods.search import BankItemParams, BankParams, SearchParams, bank, bank_item, search
 from jolli_server.methods.wiki import (
@@ -96,6 +96,18 @@ def test_a_topic_with_no_decision_shows_its_reason(repo):
     work(repo, "Retry webhooks", "", "a.py", trigger="Workers retry\nin step.")
     assert [step.decision for step in trace(repo, "retry-webhooks").timeline] == ["Workers retry in step."]
     assert search(repo.context(), SearchParams(query="workers")).hits[0].snippet == "Workers retry in step."
+
+
+def test_a_path_that_no_file_could_have_stops_nothing(repo):
+    work(repo, "Cache sessions", "- In Redis", "sessions.py", files_affected=["a\0b"])
+    assert titles(repo) == {"Cache sessions": 1}
+
+
+def test_a_full_theme_leaves_new_topics_to_another_page(repo, monkeypatch):
+    monkeypatch.setattr(themes, "FULL", 3)
+    for number in range(5):
+        work(repo, f"Retry outgoing webhooks {number}", "- Six attempts cover a deploy", "webhooks/send.py")
+    assert sorted(page.commit_count for page in wiki(repo.context(), WikiParams()).pages) == [2, 3]
 
 
 def test_commit_by_commit_gives_what_a_rebuild_gives(repo, folder):

@@ -136,7 +136,8 @@ def _signs(topic: Topic, files: list[str]) -> dict[str, float]:
     uses = Counter([term for term, _ in _telling(topic.decisions)])
     decided = [term for term, _ in uses.most_common(4)]
     signs: defaultdict[str, float] = defaultdict(float)
-    for group, share in ((title, 0.6), ([f"/{path}" for path in files], 0.2), (named, 0.05), (decided, 0.15)):
+    paths = [f"/{path}" for path in files if "\0" not in path]  # SQLite's JSON would cut it short there.
+    for group, share in ((title, 0.6), (paths, 0.2), (named, 0.05), (decided, 0.15)):
         for sign in group:
             signs[sign] += share / len(group)
     return {sign: round(share, 3) for sign, share in signs.items()}
