@@ -10,6 +10,7 @@ import pytest
 from jolli_server.capture.references import body_file
 from jolli_server.errors import NotFound
 from jolli_server.features import importing
+from jolli_server.features.importing.convert import TEXT_LIMIT
 from jolli_server.git import objects
 from jolli_server.records import Conversation, Message, Turn, TurnRef
 from jolli_server.store import bank, history
@@ -236,6 +237,18 @@ def test_what_cannot_be_read_is_reported_and_spares_the_rest(sandbox, repo):
     result = run(repo)
     assert (result.imported, len(result.skipped)) == (1, 7)
     assert (titles(repo, good), stored(repo, good).plans[0].content) == (["Half ?"], "")
+
+
+def test_a_transcript_past_the_limit_is_named_and_its_memory_comes_without_it(sandbox, repo):
+    commit = repo.git("rev-parse", "HEAD")
+    to_database(
+        sandbox,
+        repos=[(1, "", "", str(repo.root), None)],
+        memories=[(1, commit, None, None, json.dumps(summary(commit, "Kept", transcripts=["t"])))],
+        transcripts=[("t", zlib.compress(b" " * (TEXT_LIMIT + 2), 1))],
+    )
+    assert run(repo).skipped == ["transcripts/t.json: it is larger than 200 MB"]
+    assert titles(repo, commit) == ["Kept"]
 
 
 def test_a_repository_that_the_original_never_saw_is_left_untouched(sandbox, repo):

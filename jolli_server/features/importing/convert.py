@@ -37,6 +37,8 @@ Node = dict[str, Any]
 """A summary in the original's form, with hashes for `children`, and complete in itself whatever its version."""
 
 WHY = "imported from the original Jolli"
+TEXT_LIMIT = 200_000_000
+"""Bytes of one transcript."""
 HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _KINDS: dict[str, LinkKind] = {"amend": "amend", "rebase": "rebase", "squash": "squash", "cherry-pick": "cherry-pick"}
 _PLACED = {
@@ -112,6 +114,8 @@ def memory(node: Node, files: Mapping[str, bytes], commit: Commit | None) -> Mem
 
 def conversations(content: bytes, private: Private) -> list[Conversation]:
     """Save a transcript as private turns, each from one human message to the next."""
+    if len(content) > TEXT_LIMIT:
+        raise ValueError(f"it is larger than {TEXT_LIMIT // 10**6} MB")
     found = []
     for session in decode(content, _Transcript).sessions:
         turns: list[Turn] = []

@@ -13,15 +13,12 @@ import msgspec
 from jolli_server import jsonc
 from jolli_server.agents import databases
 from jolli_server.errors import BadInput
-from jolli_server.features.importing.convert import decode
+from jolli_server.features.importing.convert import TEXT_LIMIT, decode
 from jolli_server.features.space.binding import canonical, repo_url
 from jolli_server.git import commits, objects
 from jolli_server.git.repo import Repo
 from jolli_server.store import bank
 from jolli_server.store.workspace import Workspace
-
-TEXT_LIMIT = 200_000_000
-"""How far a transcript may expand."""
 
 
 class Source(Protocol):
@@ -173,6 +170,6 @@ def _aliases(source: Source) -> dict[str, str]:
 
 def _inflate(blob: bytes) -> bytes:
     try:
-        return zlib.decompressobj().decompress(blob, TEXT_LIMIT)
+        return zlib.decompressobj().decompress(blob, TEXT_LIMIT + 1)
     except (zlib.error, TypeError):
         return b""
