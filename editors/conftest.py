@@ -72,7 +72,7 @@ def long_branch(repo):
     script = commit.format(1_700_000_000, 0) + "from refs/heads/main\n"
     script += "".join(commit.format(1_700_000_000 + step, step) for step in range(1, 101))
     repo.git("fast-import", "--quiet", stdin=script)
-    repo.git("switch", "-q", "long")
+    repo.git("switch", "-q", "--discard-changes", "long")
     yield
     repo.git("switch", "-q", "-")
 

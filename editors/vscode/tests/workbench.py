@@ -20,6 +20,11 @@ ROOT = Path(__file__).parents[3]
 SHOTS = ROOT / "build/screenshots"
 TRIES, SECONDS_A_TRY = 6, 30
 BRIEFLY = 10_000
+PLAIN = {
+    "EXTENSIONS_GALLERY": "{}",
+    "VSCODE_CLI": "1",  # It keeps our PATH.
+    "VSCODE_PROXY_URI": "",  # Links to loopback open as they are. The proxy would drop their paths.
+}
 QUIET = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -42,7 +47,7 @@ class Workbench:
     def start(self, env):
         self.configure(QUIET, "User")
         server = [shutil.which("code-server"), "--user-data-dir", self.data, "--extensions-dir", self.data / "added"]
-        env = self.sandbox.env | env | {"EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}  # The last keeps our PATH.
+        env = self.sandbox.env | env | PLAIN
         self.sandbox.run(*server, "--install-extension", ROOT / "dist/jolli-memory.vsix", env=env)
         server += ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
         log = self.data / "output"
