@@ -1,17 +1,20 @@
-/** Runs `job` one at a time, and once more if it was asked for meanwhile. */
+/** Runs `job` one at a time, and once more if it was asked for meanwhile. Every caller waits for the last run. */
 export function serial(job: () => Promise<void>): () => Promise<void> {
-  let [isRunning, isBehind] = [false, false];
-  return async () => {
-    isBehind = true;
-    if (isRunning) return;
-    isRunning = true;
+  let running: Promise<void> | undefined;
+  let isBehind = false;
+  async function catchUp() {
     try {
-      while (isBehind) {
+      do {
+        await Promise.resolve(); // So that `running` is set before the job can ask again.
         isBehind = false;
         await job();
-      }
+      } while (isBehind);
     } finally {
-      isRunning = false;
+      running = undefined;
     }
+  }
+  return () => {
+    isBehind = true;
+    return (running ??= catchUp());
   };
 }

@@ -39,6 +39,7 @@ export class Tree implements vscode.TreeDataProvider<Row> {
   readonly refresh = serial(() => this.read());
   private readonly rows: Row[] = [];
   private ticks: Promise<unknown> = Promise.resolve();
+  private isDrawn = false;
 
   constructor(
     id: string,
@@ -83,20 +84,28 @@ export class Tree implements vscode.TreeDataProvider<Row> {
   private update(shown: Row[], fresh: Row[], parent?: Row): void {
     if (shown.length !== fresh.length || shown.some((row, at) => row.id !== fresh[at]?.id)) {
       shown.splice(0, Infinity, ...fresh);
-      return this.changed.fire(parent);
+      return this.redraw(parent);
     }
     shown.forEach((row, at) => {
       const [before, { children }] = [look(row), row];
       Object.assign(row, fresh[at]);
-      if (look(row) !== before) return this.changed.fire(row);
+      if (look(row) !== before) return this.redraw(row);
       if (!Array.isArray(children)) return;
       if (Array.isArray(row.children)) this.update(children, row.children, row);
       row.children = children;
     });
   }
 
+  /** VS Code loses a change that it hears of while it first asks for rows, and the tree would stay empty. */
+  private redraw(row?: Row): void {
+    if (this.isDrawn) this.changed.fire(row);
+  }
+
   async getChildren(parent?: Row): Promise<Row[]> {
-    return parent ? childrenOf(parent) : this.rows;
+    if (parent) return childrenOf(parent);
+    if (!this.isDrawn) await this.refresh();
+    this.isDrawn = true;
+    return this.rows;
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
