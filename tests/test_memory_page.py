@@ -38,6 +38,21 @@ def test_a_rewritten_commit_cannot_be_edited(repo):
     assert new.sections[-1].rows[0].commit == old
     assert call(repo, page, commit=old).actions == ["export", "forget"]
     assert "rewritten" in call(repo, page, commit=old).notices[0]
+    assert [row.commit for row in call(repo, page, commit=old).sections[0].rows] == [new.commit_hash]
+
+
+def test_a_teammates_quotation_is_not_yours(repo):
+    remember(repo, "HEAD", topic("Cents", evidence=[Evidence("0" * 32, 0, 0, 12, role="human", text="Floats drift")]))
+    assert call(repo, page).topics[0].parts[0].quotes == [Quote("Author", "Floats drift")]
+
+
+def test_a_concurrent_edit_is_announced(repo):
+    remember(repo, author="person", recap="Mine")
+    assert not call(repo, page).notices
+    remember(repo, author="person", recap="Theirs", predecessors=[])
+    shown = call(repo, page)
+    assert "replaces both" in shown.notices[0]
+    assert shown.sections[0].title == "Concurrent edits"
 
 
 def test_the_banks_copy_serves_outside_its_repository(sandbox, repo):

@@ -106,9 +106,11 @@ def _tree(repo: Repo, head: commits.Commit | None, files: list[str] | None, amen
 
 
 def _chosen(repo: Repo, files: list[str], amend: bool) -> list[work.Change]:
-    if not files and not amend:
-        raise BadInput("No file is checked.", "Check the files to commit.")
     changes = {change.path: change for change in work.changes(repo)}
+    if not files and not amend:
+        if not changes:
+            raise BadInput("Nothing has changed since the last commit.")
+        raise BadInput("No file is checked.", "Check the files to commit.")
     for path in files:
         if path not in changes:
             raise BadInput(f"{path} has no changes to commit.", "Name changed files, from the top of the work tree.")

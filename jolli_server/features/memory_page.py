@@ -1,6 +1,6 @@
 """A memory laid out for an editor to draw: its words, what starts open, and what may be done with it."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from jolli_server import render
 from jolli_server.agents import agents
@@ -8,7 +8,7 @@ from jolli_server.errors import NotARepository, NotFound
 from jolli_server.features import memories
 from jolli_server.features.search import browse
 from jolli_server.git import commits, diff
-from jolli_server.records import Shape, Topic
+from jolli_server.records import Evidence, Memory, Shape, Topic
 from jolli_server.store.workspace import Workspace
 from jolli_server.summary import Summary
 
@@ -76,16 +76,32 @@ class Sides(Shape):
     after: str
 
 
+class _Local(NamedTuple):
+    """What only the memory's own repository knows."""
+
+    transcripts: list[memories.Transcript]
+    own_turns: set[str]
+    """Those of the evidence that were said on this machine."""
+    successors: list[Memory]
+
+
 def page(ws: Workspace, commit: str, repo: str) -> MemoryPage:
     if repo and not _is_here(ws, commit):
         summary = browse.item(ws, repo, f"commit:{commit}").summary
         assert summary
-        return _laid_out(summary, [], [], [f"This is the Memory Bank's copy. To change it, open {repo}."])
+        return _laid_out(
+            summary, _Local([], set(), []), [], [f"This is the Memory Bank's copy. To change it, open {repo}."]
+        )
     stored = memories.find(ws, commit)
-    actions: list[Action] = ["export", "forget"]
-    if stored.status != "superseded":
-        actions = ["edit", "regenerate", "share", *actions]
-    return _laid_out(memories.show(ws, stored), memories.transcripts(ws, stored.memory), actions, [])
+    summary, is_rewritten = memories.show(ws, stored), stored.status == "superseded"
+    local = _Local(
+        memories.transcripts(ws, stored.memory),
+        {turn for turn in {e.turn for topic in summary.topics for e in topic.evidence} if ws.private.turn(turn)},
+        [one.memory for one in ws.index.successors(summary.commit_hash)] if is_rewritten else [],
+    )
+    actions: list[Action] = [] if is_rewritten else ["edit", "regenerate", "share"]
+    notices = ["A concurrent edit is shown below. Saving an edit replaces both."] * bool(summary.concurrent_edits)
+    return _laid_out(summary, local, [*actions, "export", "forget"], notices)
 
 
 def sides(ws: Workspace, revision: str, path: str) -> Sides:
@@ -106,17 +122,19 @@ def _is_here(ws: Workspace, commit: str) -> bool:
         return False
 
 
-def _laid_out(
-    summary: Summary, turns: list[memories.Transcript], actions: list[Action], notices: list[str]
-) -> MemoryPage:
+def _laid_out(summary: Summary, local: _Local, actions: list[Action], notices: list[str]) -> MemoryPage:
     facts = [summary.commit_hash[:8], summary.branch, summary.commit_author, summary.commit_date[:10]]
     facts += [render.size(summary), summary.ticket_id]
     here, files = bool(actions), summary.files[:MOST_FILES]
     sections = {
+        "Rewritten as": [
+            PageRow(render.subject(one.commit_message), one.commit_hash[:8], commit=one.commit_hash)
+            for one in local.successors
+        ],
         "Concurrent edits": [
             PageRow(f"From {edit.generated_at[:10]}", markdown=render.memory(edit)) for edit in summary.concurrent_edits
         ],
-        "Conversations": _conversations(summary, turns),
+        "Conversations": _conversations(summary, local.transcripts),
         "Context": _context(summary),
         "Files": [PageRow(path, file=path * here) for path in files]
         + [PageRow(f"and {len(summary.files) - len(files):,} more")] * (len(summary.files) > len(files)),
@@ -128,17 +146,21 @@ def _laid_out(
         list(filter(None, facts)),
         list(filter(None, [render.STATUS.get(summary.status), summary.summary_error, *notices])),
         summary.recap,
-        [_card(topic) for topic in summary.topics],
+        [_card(topic, local.own_turns) for topic in summary.topics],
         [PageSection(title, rows) for title, rows in sections.items() if rows],
         render.provenance(summary),
         actions,
     )
 
 
-def _card(topic: Topic) -> TopicCard:
+def _card(topic: Topic, own_turns: set[str]) -> TopicCard:
+    def speaker(item: Evidence) -> str:
+        is_another = item.role == "human" and item.turn not in own_turns
+        return "Author" if is_another else memories.SPEAKERS.get(item.role, "Quoted")
+
     def quotes(kind: str) -> list[Quote]:
         evidence = [item for item in topic.evidence if item.kind == kind]
-        said = [Quote(memories.SPEAKERS.get(item.role, "Quoted"), item.text) for item in evidence if item.text]
+        said = [Quote(speaker(item), item.text) for item in evidence if item.text]
         private = len(evidence) - len(said)
         return said + [Quote("Private", f"{render.count(private, 'passage')} of conversation")] * bool(private)
 

@@ -18,6 +18,7 @@ from jolli_server.store.workspace import Workspace
 LIMIT = 1000
 _MEMORY_WAIT = 5
 """Seconds. A slower model finishes the merged memory in the background."""
+_CHOOSE = "Choose the oldest commit to squash."
 _UNMOVED = "The branch is where it was."
 
 
@@ -67,7 +68,7 @@ def select(repo: Repo, revisions: list[str], count: int | None, head: str) -> li
     if count > len(line):
         raise BadInput(f"This branch has only {render.count(len(line), 'commit')}.", "Choose fewer.")
     if count < 2:
-        raise BadInput("A squash needs at least two commits.", "Say how many, or name the oldest.")
+        raise BadInput("A squash needs at least two commits.", _CHOOSE)
     chosen = line[:count][::-1]
     if merge := next((commit for commit in chosen if len(commit.parents) > 1), None):
         raise BadInput(f"{merge.hash[:8]} is a merge, which a squash would flatten.", "Choose the commits after it.")
@@ -119,7 +120,7 @@ def _count(repo: Repo, revisions: list[str], line: list[str]) -> int:
     if not revisions:
         tips = refs.snapshot(repo)[0]
         if not tips.landed or repo.branch() == tips.trunk:
-            raise BadInput("There is no telling where this branch's work begins.", "Say how many commits to squash.")
+            raise BadInput("There is no telling where this branch's work begins.", _CHOOSE)
         return len(commits.between(repo, line[:1], tips.landed, "--first-parent"))
     depths = set()
     for revision in revisions:

@@ -127,7 +127,7 @@ def test_the_first_commit_of_a_repository(repo, call):
     ("method", "params", "error"),
     [
         (commit_message, {}, "Nothing is staged"),
-        (commit_message, {"files": []}, "No file is checked"),
+        (commit_message, {"files": []}, "Nothing has changed"),
         (commit, {"message": "x", "files": ["../outside"]}, "has no changes"),
         (commit, {"message": " \n"}, "message is empty"),
     ],
@@ -135,6 +135,12 @@ def test_the_first_commit_of_a_repository(repo, call):
 def test_bad_input(call, method, params, error):
     with pytest.raises(BadInput, match=error):
         call(method, **params)
+
+
+def test_a_change_must_be_checked(repo, call):
+    repo.write({"new.py": "NEW = 1\n"})
+    with pytest.raises(BadInput, match="No file is checked"):
+        call(commit_message, files=[])
 
 
 def test_the_message_can_be_edited_at_a_terminal(repo, sandbox):
