@@ -74,7 +74,7 @@ export class Jolli {
         if (step.kind === "end") return;
         const done = step.percentage ?? shown;
         progress.report({
-          message: step.message === title ? "" : inert(step.message ?? ""),
+          message: step.message?.startsWith(title) ? "" : inert(step.message ?? ""),
           increment: done - shown || undefined,
         });
         shown = done;

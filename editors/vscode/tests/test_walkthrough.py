@@ -213,13 +213,14 @@ def test_squashing_a_range_and_pushing(code, repo):
     code.tab.get_by_label("Message").fill("Log and sign deliveries")
     code.shoot("squash")
     code.submit("Squash and Push", code.button("Squash and Push"))
-    code.click(code.button("Squash and Push"), code.toast("Squashed into"))
+    code.click(code.button("Squash and Push"), code.toast("and pushed to origin/webhook-retries"))
     expect(code.row(BRANCH, "Log and sign")).to_contain_text("topic")
     assert repo.git("log", "--format=%s", "-2").splitlines() == ["Log and sign deliveries", story.SUBJECT]
     assert repo.git("rev-parse", "HEAD") in repo.git("ls-remote", "origin")
     code.read("Log and sign")
     code.click(code.tab.locator("button.row", has_text="Sign payloads"), code.notice("was rewritten"))
     expect(code.tab.get_by_role("button", name="Edit")).to_have_count(0)
+    code.click(code.tab.locator("button.row", has_text="Log and sign"), code.heading("Log and sign"))
     code.tidy()
 
 
@@ -307,13 +308,17 @@ def test_amending_what_is_staged_leaves_the_rest(code, repo):
     repo.write({"late.py": "LATE = 2\n"})
     repo.git("add", "late.py")
     repo.write({"late.py": "LATE = 3\n"})
-    code.command("Jolli: Amend", code.heading("Amend"))
+    code.edit(repo.root / "README.md")
+    code.repeat(lambda: code.page.keyboard.type("x"), code.page.locator(".tab.dirty"))
+    code.command("Jolli: Amend", code.notice("Not saved: README.md"))
     code.tab.get_by_label("Message").fill("Be later")
     amend = code.page.get_by_role("dialog").get_by_role("button", name="Amend")
     code.submit("Amend", amend)
     code.click(amend, code.toast("Amended as"))
     expect(code.row(BRANCH, "Be later")).to_contain_text("topic")
     assert repo.git("show", "HEAD:late.py") == "LATE = 2"
+    code.edit(repo.root / "README.md")
+    code.command("File: Revert File", code.page.locator(".tab.dirty").is_hidden)
 
 
 def test_a_selection_becomes_a_note_until_it_is_removed(code, repo):
@@ -333,10 +338,10 @@ def test_the_bank_syncs_across_devices_and_settles_a_conflict(code, sandbox, con
     code.click(code.button("Upload"), code.toast("Synced with"))
     mine = conflict()
     code.hush()
-    code.command("Jolli: Sync the Memory Bank", code.question("ideas.md"))
+    code.command("Jolli: Sync the Memory Bank", code.toast("ideas.md"))
     expect(code.page.locator(".monaco-diff-editor")).to_contain_text("laptop")
     code.shoot("conflict")
-    code.click(code.choice("Take the other"), code.toast("Synced with"))
+    code.click(code.button("Take Theirs"), code.toast("Synced with"))
     assert mine.read_text() == "From the laptop\n"
     code.tidy()
 

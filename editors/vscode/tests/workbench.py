@@ -35,6 +35,7 @@ QUIET = {
     "workbench.quickOpen.closeOnFocusLost": False,
     "telemetry.telemetryLevel": "off",
     "chat.disableAIFeatures": True,
+    "files.autoSave": "off",
     "editor.minimap.enabled": False,
     "security.workspace.trust.startupPrompt": "always",
 }

@@ -40,7 +40,7 @@ export function Memory({ page, push }: { page: MemoryPage; push?: PushState }) {
         <RecapForm memory={editing.memory} done={done} />
       ) : (
         <div class="recap">
-          <Markdown text={page.recap} />
+          {page.recap ? <Markdown text={page.recap} /> : <span class="dim">No recap.</span>}
           {canEdit && <Tool label="Edit the recap" icon="edit" onClick={() => edit("recap")} />}
         </div>
       )}

@@ -62,8 +62,10 @@ export async function recall(jolli: Jolli, branch = ""): Promise<void> {
 
 export async function recallAnother(jolli: Jolli): Promise<void> {
   const { branches } = await jolli.call("jolli/branches", {});
+  if (!branches.length) return tell("No branch has memories yet.");
   const chosen = await vscode.window.showQuickPick(
     branches.map((one) => ({ label: one.branch, description: one.state, detail: one.commitMessages.at(-1) })),
+    { title: "Recall a branch" },
   );
   if (chosen) await recall(jolli, chosen.label);
 }

@@ -3,7 +3,7 @@
 import { commands, Uri, window } from "vscode";
 import { type BankSyncParams, Code, type Conflict } from "../protocol.generated";
 import type { Jolli } from "../server";
-import { browse, confirm, hasCode, prompt, tell, warn } from "../ui";
+import { browse, confirm, hasCode, inert, prompt, tell, warn } from "../ui";
 
 export async function sync(jolli: Jolli): Promise<void> {
   let result = await jolli.work("Syncing", "jolli/sync", {});
@@ -34,14 +34,15 @@ export async function syncBank(jolli: Jolli): Promise<void> {
 }
 
 async function settle({ path, mine, theirs }: Conflict) {
-  await commands.executeCommand("vscode.diff", Uri.file(theirs), Uri.file(mine), `${path} (other device ↔ mine)`);
+  await commands.executeCommand("vscode.diff", Uri.file(theirs), Uri.file(mine), `${path} (theirs ↔ mine)`);
   const choices = [
-    { label: "Keep mine", how: "mine" },
-    { label: "Take the other device's", how: "theirs" },
-    { label: "Have the model combine them", how: "model" },
+    { title: "Keep Mine", how: "mine" },
+    { title: "Take Theirs", how: "theirs" },
+    { title: "Combine with the Model", how: "model" },
   ] as const;
-  const chosen = await window.showQuickPick(choices, { title: `${path} changed on two devices`, ignoreFocusOut: true });
-  return chosen?.how;
+  // A list would cover the diff, and only an error stays until it is answered.
+  const question = inert(`${path} changed on two devices.`);
+  return (await window.showErrorMessage<(typeof choices)[number]>(question, ...choices))?.how;
 }
 
 /** One memory, or with no `commit` the branch's. Whoever is not signed in is only signed in: that is what the button said. */

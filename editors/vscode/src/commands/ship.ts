@@ -1,6 +1,6 @@
 // Commit, squash and pull request: each is a preview to review, and then the deed.
 
-import { env } from "vscode";
+import { env, workspace } from "vscode";
 import { Panel } from "../panel";
 import type { Review, Reviewed } from "../screens";
 import type { Jolli } from "../server";
@@ -14,7 +14,7 @@ export async function commit(jolli: Jolli, amend: boolean): Promise<void> {
   const form = {
     heading,
     facts: [],
-    warnings: plan.warnings,
+    warnings: [...plan.warnings, ...unsaved(jolli)],
     list: plan.files,
     body: plan.message,
     buttons: [heading],
@@ -49,7 +49,8 @@ export async function squash(jolli: Jolli, commits: string[]): Promise<void> {
       if (!(await confirm(question, warnings, "Squash and Push"))) return false;
     }
     const result = await jolli.work("Squashing", "jolli/squash", { ...params, yes: true });
-    offerUndo(`Squashed into ${result.commitHash.slice(0, 8)}.`, result.undo);
+    const pushed = result.pushed ? `, and pushed to ${result.pushTo}` : "";
+    offerUndo(`Squashed into ${result.commitHash.slice(0, 8)}${pushed}.`, result.undo);
     warn(result.pushError);
     return true;
   });
@@ -82,6 +83,13 @@ function review(jolli: Jolli, form: Review, act: (reviewed: Reviewed) => Promise
       cancel: (_, panel) => panel.close(),
     },
   });
+}
+
+function unsaved(jolli: Jolli): string[] {
+  const names = workspace.textDocuments
+    .filter(({ isDirty, uri }) => isDirty && workspace.getWorkspaceFolder(uri)?.uri.fsPath === jolli.cwd)
+    .map(({ uri }) => workspace.asRelativePath(uri, false));
+  return names.length ? [`Not saved: ${names.join(", ")}. A commit takes only what is on disk or staged.`] : [];
 }
 
 function offerUndo(text: string, command: string): void {
