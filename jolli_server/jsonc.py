@@ -31,7 +31,8 @@ def read_text(path: Path) -> str:
 
 def parse(text: str, name: str = "The file") -> dict[str, Any]:
     try:
-        value = json.loads(blanked(text).rstrip() or "{}")
+        strict = blanked(text)
+        value = json.loads(strict.rstrip()) if strict.strip(" \t\r\n") else {}
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON: {error}.", "Correct the file.") from None
     if not isinstance(value, dict):

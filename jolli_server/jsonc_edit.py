@@ -116,7 +116,9 @@ class _Source:
             at += len(re.split(r"[\r\n]", text[at:], maxsplit=1)[0])
         outer, space = self.indent(parent.start), text[at : parent.close]
         bare = at == parent.start + 1
-        spread = "\n" in space or (bare and not space and (parent == self.root or "\n" in text.strip()))
+        spread = (
+            "\n" in space or "\r" in space or (bare and not space and (parent == self.root or "\n" in text.strip()))
+        )
         indent = outer + self.step if spread else None
         if last and self.starts_line(last.start):
             indent = self.indent(last.start)

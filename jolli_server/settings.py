@@ -91,14 +91,23 @@ def load(env: Env) -> Settings:
 
 def stored(env: Env) -> dict[str, Any]:
     """The file's own content, with keys that we do not know."""
-    return jsonc.read(path(env))
+    return _object(jsonc.read_text(file := path(env)), str(file))
+
+
+def _object(text: str, name: str) -> dict[str, Any]:
+    value = jsonc.parse(text, name)
+    try:
+        msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        raise BadInput(f"{name} has a \\u escape that is half of a character.", "Correct the file.") from None
+    return value
 
 
 @lru_cache(maxsize=1)
 def _parsed(text: str, name: str) -> Settings:
     """It is shared, so never change it."""
     try:
-        given = {key: value for key, value in jsonc.parse(text, name).items() if value is not None}
+        given = {key: value for key, value in _object(text, name).items() if value is not None}
         return msgspec.convert(given, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise BadInput(f"{name}: {error}.", "Correct it with `jolli configure --set` or `--remove`.") from None

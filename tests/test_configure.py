@@ -145,3 +145,12 @@ def test_processes_and_threads_writing_at_once_lose_nothing(sandbox, file):
         jobs += [pool.submit(call, sandbox, set={key: True}) for key in keys[5:]]
     assert all(job.result() for job in jobs)
     assert json.loads(file.read_text()) == dict.fromkeys(keys, True)
+
+
+@pytest.mark.parametrize("text", [r'{"\ud800": 1}', r'{"model": "\ud800"}'])
+def test_half_of_a_character_in_the_file_is_named(sandbox, text):
+    sandbox.configure()
+    settings.path(sandbox.env).write_text(text)
+    for read in (settings.load, settings.stored):
+        with pytest.raises(BadInput, match=r"config\.json has a"):
+            read(sandbox.env)

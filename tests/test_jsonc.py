@@ -102,11 +102,17 @@ def test_removing_keeps_comments_and_leaves_no_duplicate(before, after):
     assert remove(before, ["a"]) == after
 
 
+def test_a_new_value_never_lands_in_a_comment_that_a_carriage_return_ends():
+    assert jsonc.parse(set_value('{"x": 0 // c\r}', ["a"], 1)) == {"x": 0, "a": 1}
+
+
 def test_append_makes_a_missing_list():
     assert append('{"x": 0}', ["hooks", "Stop"], 1) == '{"x": 0, "hooks": {"Stop": [1]}}'
 
 
-@pytest.mark.parametrize("text", ['{"a": 5}', '{"a": []}', '{"a": {"b": {}}}', "[]", "{,}", '{"a": ', "{} /* open"])
+@pytest.mark.parametrize(
+    "text", ['{"a": 5}', '{"a": []}', '{"a": {"b": {}}}', "[]", "{,}", '{"a": ', "{} /* open", "\xa0"]
+)
 def test_what_does_not_fit_is_refused(text):
     with pytest.raises(BadInput):
         append(text, ["a", "b"], 1)
