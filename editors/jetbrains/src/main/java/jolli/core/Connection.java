@@ -36,6 +36,8 @@ final class Connection {
     this.changed = changed;
     var errors = CompletableFuture.runAsync(() -> process.errorReader(UTF_8).lines().forEach(this::log), Jolli.THREADS);
     Jolli.THREADS.execute(() -> listen(errors));
+    // The server takes messages in order, so nothing need wait for this answer.
+    request("initialize", Map.of("capabilities", Map.of()), new CompletableFuture<>(), message -> {});
   }
 
   boolean isOpen() {
