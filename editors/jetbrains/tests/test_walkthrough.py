@@ -212,7 +212,7 @@ def test_squashing_a_range_and_pushing(ide, repo):
     ide.see("force-push origin/webhook-retries")
     ide.shoot("squash")
     ide.press("Push")
-    ide.hear("Squashed into")
+    ide.hear("and pushed to origin/webhook-retries")
     ide.see("Log and sign", "topic")
     assert repo.git("rev-parse", "HEAD") in repo.git("ls-remote", "origin")
     assert repo.git("log", "--format=%s", "main..").splitlines() == ["Log and sign deliveries", story.SUBJECT]

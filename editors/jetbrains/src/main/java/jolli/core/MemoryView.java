@@ -72,11 +72,8 @@ final class MemoryView {
     );
     view.notices(page.notices());
     var recap = new Column(0);
-    recap.add(
-      editable(Prose.markdown(page.recap()), "Edit the recap", recap, (form, memory) ->
-        Editing.recap(jolli, form, memory)
-      )
-    );
+    var words = page.recap().isEmpty() ? Prose.dim("No recap.") : Prose.markdown(page.recap());
+    recap.add(editable(words, "Edit the recap", recap, (form, memory) -> Editing.recap(jolli, form, memory)));
     view.add(recap);
     for (int at = 0; at < page.topics().size(); at++) view.add(topic(page.topics().get(at), at));
     if (page.actions().contains("edit")) {

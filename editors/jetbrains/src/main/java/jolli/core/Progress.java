@@ -26,7 +26,7 @@ final class Progress extends Column {
       line.setBorder(Look.padding(6, 10));
       add(line);
       revalidate();
-      news.complete(message -> label.setText(title + ": " + message));
+      news.complete(message -> label.setText(message.startsWith(title) ? message : title + ": " + message));
       job.whenComplete((result, error) ->
         invokeLater(() -> {
           remove(line);

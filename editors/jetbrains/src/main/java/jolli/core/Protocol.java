@@ -555,9 +555,9 @@ final class Protocol {
 
   record Space(int id, String name, String slug, boolean canContribute) {}
 
-  record Squash(boolean done, String branch, String head, List<SquashSource> commits, String message, List<String> warnings, String question, String commitHash, String undo, String pushError) {}
+  record Squash(boolean done, String branch, String head, List<SquashSource> commits, String message, List<String> warnings, String pushTo, String question, String commitHash, String undo, boolean pushed, String pushError) {}
 
-  record SquashSource(String commitHash, String subject) {}
+  record SquashSource(String commitHash, String subject, boolean pushed) {}
 
   record Summaries(int total, List<Listed> memories, List<CommitRow> commits, String branch) {}
 

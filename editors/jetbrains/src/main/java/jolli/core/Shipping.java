@@ -22,7 +22,7 @@ final class Shipping {
       Consumer<Committed> finish = done -> {
         jolli.shared.working.ticked.clear();
         form.close();
-        if (amend) offerUndo(jolli, "Amended as ", done.commitHash(), done.undo());
+        if (amend) offerUndo(jolli, "Amended as " + Look.start(done.commitHash(), 8), done.undo());
         else jolli.warn(done.warnings());
       };
       form.step(verb, () -> {
@@ -52,7 +52,8 @@ final class Shipping {
       Consumer<SquashRequest> finish = request -> {
         var done = jolli.work("Squashing", request.yes(true));
         form.close();
-        offerUndo(jolli, "Squashed into ", done.commitHash(), done.undo());
+        String pushed = done.pushed() ? ", and pushed to " + done.pushTo() : "";
+        offerUndo(jolli, "Squashed into " + Look.start(done.commitHash(), 8) + pushed, done.undo());
         jolli.warn(List.of(done.pushError()));
       };
       form.step("Squash", () ->
@@ -88,7 +89,7 @@ final class Shipping {
     });
   }
 
-  private static void offerUndo(Jolli jolli, String what, String hash, String command) {
-    jolli.host.offer(what + Look.start(hash, 8) + ".", "Copy Undo Command", () -> Jolli.copy(command));
+  private static void offerUndo(Jolli jolli, String what, String command) {
+    jolli.host.offer(what + ".", "Copy Undo Command", () -> Jolli.copy(command));
   }
 }
