@@ -186,6 +186,8 @@ class Lineage:
         same = {m.commit_hash for m in run if self.is_same_commit(m) and set(m.files) & set(self.memory.files)}
         if not kept or (abandoned and not kept & same):
             kept |= same
+        if kept and not (abandoned or any(map(self.is_same_commit, run)) or self._shares_a_file(run)):
+            return []
         taken = set().union(*(changes[commit] for commit in kept))
         if kept and len(kept | cancelled) == len(run):
             return run
@@ -197,7 +199,16 @@ class Lineage:
         """Exactly, and saying so or at some length: deleting a line need not be a revert of its commit."""
         meant = len(undone) >= DISTINCT or self.memory.subject.lower().startswith(("revert", "undo"))
         is_behind = meant and self.ws.repo.is_ancestor(memory.commit_hash, self.memory.commit_hash)
-        return is_behind and self.change_of(memory) == undone
+        return is_behind and self.change_of(memory) == undone and self._shares_a_file([memory])
+
+    def _shares_a_file(self, run: list[Memory]) -> bool:
+        """Or one that has been moved since. The same lines in `api/setup.py` and `web/setup.py` are two changes."""
+        ours, theirs = set(self.memory.files), {path for memory in run for path in memory.files}
+        if not ours.isdisjoint(theirs):
+            return True
+        bases = run[0].parents[:1] + self.memory.parents[:1]
+        moved = diff.renames(self.ws.repo, *bases) if len(bases) == 2 else {}
+        return any(moved.get(path) in theirs for path in ours)
 
 
 def reverts(message: str) -> list[str]:

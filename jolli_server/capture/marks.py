@@ -7,6 +7,7 @@ from zlib import crc32
 from jolli_server.git.diff import FileDiff
 
 SAMPLE = 8
+_SCATTER, _PRIME = 2_654_435_761, 2**32 - 5
 _LAYOUT = b" \t\r\"'`,;(){}[]"
 """What formatters add and move."""
 _TRIVIAL = {b"", b"else:", b"else", b"try:", b"pass", b"end", b"return", b"break", b"continue", b"fi", b"*/", b"/**"}
@@ -54,8 +55,9 @@ def change(files: Iterable[FileDiff]) -> set[int]:
 
 
 def signed(path: str, marks: Iterable[int], sign: str) -> set[int]:
+    """The file's name counts, and not its folder, which may be moved. Not by XOR: two CRCs can cancel each other."""
     salt = crc32(path.rpartition("/")[2].encode())
-    return {(mark ^ salt) << 1 | (sign == "+") for mark in marks}
+    return {(mark * _SCATTER + salt) % _PRIME << 1 | (sign == "+") for mark in marks}
 
 
 def sample(marks: Iterable[int], size: int = SAMPLE) -> list[int]:

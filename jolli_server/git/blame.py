@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jolli_server.errors import GitError
 from jolli_server.git import commits
-from jolli_server.git.diff import unquote
+from jolli_server.git.diff import renames, unquote
 from jolli_server.git.repo import Repo
 
 _IGNORED = re.compile(r"^[ \t]*([0-9a-f]{40}|[0-9a-f]{64})\b", re.MULTILINE)
@@ -33,8 +33,7 @@ def origins(repo: Repo, head: str, path: str, text: str) -> list[Origin | None] 
     try:
         return _followed(repo, head, path, lists, text)
     except FileNotFoundError:
-        staged = repo.git("diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", head).split("\0")
-        old = dict(zip(staged[2::3], staged[1::3], strict=True)).get(path)
+        old = renames(repo, head).get(path)
         return _followed(repo, head, old, lists, text) if old else None
 
 

@@ -67,6 +67,13 @@ def uncommitted(repo: Repo, head: str) -> list[FileDiff]:
     return files
 
 
+def renames(repo: Repo, old: str, new: str | None = None) -> dict[str, str]:
+    """Each file that was moved between two commits, or one and what is staged, with the path that it had before."""
+    command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+    fields = repo.git(*command, "-M", "--diff-filter=R", "--name-status", "-z", check=False).split("\0")
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
 def patch_ids(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
     """Each commit's patch id, unless it changes nothing. `"commit base"` gives that of the whole range."""
     if not (wanted := "".join(f"{commit}\n" for commit in commits).encode()):

@@ -304,6 +304,39 @@ def test_the_same_small_change_on_two_branches_is_no_copy(repo):
     assert (holds(repo, one[0], one), holds(repo, two[0], two)) == (set(), set())
 
 
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [({"c": "c\n"}, {"d": "d\n"}), ({"api/setup.py": code("same")}, {"web/setup.py": code("same")})],
+    ids=["each file holds its name", "the same lines in another folder"],
+)
+def test_a_change_to_other_files_is_no_squash_of_a_branch(repo, theirs, ours):
+    first = repo.memory(repo.commit("Add one", theirs))["commitHash"]
+    repo.git("checkout", "-q", "main")
+    second = repo.commit("Add another", ours)
+    assert listed(repo) == [(second, "current"), (first, "unmerged")]
+
+
+def test_a_squash_follows_a_folder_that_the_trunk_has_moved(repo):
+    move_trunk(repo, {"old/app.py": code("base")})
+    repo.git("merge", "-q", "main")
+    source = work(repo, "more", files={"old/app.py": code("base") + code("more")})
+    repo.wait()
+    repo.git("checkout", "-q", "main")
+    repo.git("mv", "old", "new")
+    repo.git("commit", "-qm", "Move the folder")
+    repo.git("merge", "-q", "--squash", "feature")
+    repo.git("commit", "-qm", "Land it")
+    assert holds(repo, "HEAD", source) == {source[0]}
+
+
+def test_lines_taken_out_of_another_folder_revert_nothing(repo):
+    repo.commit("Set up", {"api/setup.py": code("same"), "web/setup.py": code("same")})
+    first = repo.commit("Add more", {"api/setup.py": code("same") + code("more")})
+    repo.commit("Add more, and else", {"web/setup.py": code("same") + code("more"), "web/else.py": code("else")})
+    last = repo.commit("Take some away", {"web/setup.py": code("same")})
+    assert (repo.memory(last)["commitType"], dict(listed(repo))[first]) == ("commit", "unmerged")
+
+
 def test_a_revert_marks_what_it_reverts_until_it_is_reverted(repo):
     a = work(repo, "a")
     repo.git("revert", "--no-edit", "HEAD")
