@@ -15,6 +15,7 @@ from jolli_server.git import objects
 from jolli_server.records import Conversation, Message, Turn, TurnRef
 from jolli_server.store import bank, history
 from support.memories import remember, topic
+from support.traces import files_with
 
 SAMPLES = Path(__file__).parent / "samples/original"
 EXPECTED = json.loads((SAMPLES / "store-expected.json").read_text())
@@ -215,7 +216,7 @@ def test_everything_is_redacted_on_the_way_in(repo):
     assert run(repo).imported == 1
     assert words(repo, commit) == ["Use [REDACTED]"]
     assert SECRET not in repo.git("cat-file", "--batch-all-objects", "--batch")
-    assert not [p for p in (repo.root / ".git/jolli").rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()]
+    assert not files_with(repo, SECRET, repo.root / ".git/jolli")
 
 
 def test_what_cannot_be_read_is_reported_and_spares_the_rest(sandbox, repo):

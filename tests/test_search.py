@@ -177,7 +177,7 @@ def test_a_damaged_index_is_rebuilt(repo, damage):
     path = repo.root / ".git/jolli/search.db"
     path.write_bytes(damage(path.read_bytes()))
     assert hashes(repo, "backoff") == [commit]
-    assert b"backoff" in path.read_bytes()
+    assert b"backoff" in unpacked(path)
 
 
 def test_memories_that_leave_the_history_leave_the_results(repo):

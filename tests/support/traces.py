@@ -15,8 +15,6 @@ def traces(repo, word=WORD):
     objects = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, check=True).stdout
     found = files_with(repo, word, repo.root, repo.sandbox.home)
     found += map(str, repo.sandbox.home.rglob(f"*{word}*"))
-    caches = [*repo.root.rglob("*.db*"), *repo.sandbox.home.rglob("*.db*")]
-    found += [str(path) for path in caches if word.encode() in unpacked(path).lower()]
     return found + ["git objects"] * (word.encode() in objects.lower())
 
 
@@ -33,4 +31,6 @@ def unpacked(path):
 
 def files_with(repo, word, *folders):
     """A worker's temporary file may vanish while this looks."""
-    return repo.run("grep", "-rliaF", word, *folders, check=False).stdout.splitlines()
+    found = repo.run("grep", "-rliaF", word, *folders, check=False).stdout.splitlines()
+    caches = (path for folder in folders for path in folder.rglob("*.db*"))
+    return found + [str(path) for path in caches if word.lower().encode() in unpacked(path).lower()]
