@@ -192,10 +192,11 @@ def _lsp_end(buffer: bytearray) -> int:
     start = len(head) + 4
     end = start + (int(length) if length.isdigit() else 0)
     # An overstated length would hold back the next requests, and another server would be sent them again.
-    if (gap := buffer.find(b"\r\n\r\n", start, end + 256)) >= 0:
+    while (gap := buffer.find(b"\r\n\r\n", start, end + 256)) >= 0:
         near = max(start, gap - 256)
         if (header := buffer[near:gap].lower().rfind(b"content-length:")) >= 0:
             return min(end, near + header)
+        start = gap + 4
     return end
 
 
@@ -208,7 +209,7 @@ def _parsed(frame: bytes) -> "dict[str, Any]":
     import json
 
     try:
-        message = json.loads(frame[frame.find(b"{") :])
+        message = json.loads(frame.partition(b"\r\n\r\n")[2] or frame)
     except (ValueError, RecursionError):
         return {}
     return message if isinstance(message, dict) and not isinstance(message.get("id"), list | dict) else {}

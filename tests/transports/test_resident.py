@@ -179,6 +179,12 @@ def test_a_wrong_length_never_has_a_later_request_run_twice(repo):
     assert len(repo.json("note", "list", "--json")) == 1
 
 
+def test_a_handshake_that_follows_rubbish_is_replayed(repo):
+    editor = Peer(repo, "lsp", ("sh", "-c", '{ printf "{rubbish"; cat; } | "$0" "$@"', JOLLI))
+    psutil.Process(server(repo)["pid"]).kill()
+    assert editor.works() or editor.works()
+
+
 def test_unsaved_edits_survive_a_restart(repo):
     Chat(repo).turn("Write a", {"a.py": code("a")}, "We chose steps because they read well.")
     repo.memory(repo.commit("Add a"))
