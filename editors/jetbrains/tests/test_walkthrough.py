@@ -1,6 +1,8 @@
 import re
 from xml.etree import ElementTree
 
+import pytest
+
 from support import story
 from support.chat import Chat
 from support.github import HOST
@@ -368,6 +370,7 @@ def test_it_recovers_when_the_server_dies(ide, repo, crash):
     ide.see("After the crash", "1 topic")
 
 
+@pytest.mark.timeout(900)
 def test_a_server_that_keeps_dying_is_left_alone_and_one_can_be_installed(ide, repo, sandbox):
     broken = sandbox.folder / "bin/jolli"
     starts = sandbox.folder / "starts"

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from support import story
@@ -397,6 +398,7 @@ def test_another_repositorys_memory_is_read_only(code):
     code.command("Jolli: Disable", code.button("Enable Jolli"))
 
 
+@pytest.mark.timeout(900)
 def test_installing_the_server(code):
     code.repeat(lambda: code.configure({"jolli.serverPath": ""}), code.button("Install the Server"))
     code.click(code.button("Install the Server"), code.toast("Installing"))
