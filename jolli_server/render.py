@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from jolli_server.records import Evidence, Topic
 from jolli_server.summary import Summary
 
-_SPEAKER = {"human": "you", "assistant": "the agent", "plan": "the plan", "tool": "tool output"}
+_SPEAKER = {"human": "the author", "assistant": "the agent", "plan": "the plan", "tool": "tool output"}
+"""Never "you": teammates and agents read this too."""
 DUNDER = r"\b__\w+__\b(?:\.\w+)?"
 _MARKUP = re.compile(rf"(`[^`]*`)|(<(?=[\w/!?])|\](?=\())|({DUNDER})")
 STATUS = {

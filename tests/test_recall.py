@@ -161,6 +161,12 @@ def test_the_budget_holds_and_cuts_decisions_last_and_never_in_half(repo):
     assert counts == sorted(counts) and 0 < counts[2] < 8 == counts[4]
 
 
+def test_text_says_when_it_recalls_no_branch(repo):
+    remember(repo)
+    asked = (methods.RecallTextParams(branch=branch) for branch in ("main", "nothing like it"))
+    assert [methods.recall_text(repo.context(), params).is_catalog for params in asked] == [False, True]
+
+
 def test_the_catalog_counts_a_long_trunk_and_lists_only_its_end(repo):
     made = [work(repo, f"C{n}", commit_date=timestamp(1e9 + n)) for n in range(12)]
     work(repo, "Revert", derived_from=[Link(made[0], "revert", "message")])

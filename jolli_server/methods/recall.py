@@ -39,6 +39,11 @@ class Text(Shape):
     markdown: str
 
 
+class RecallText(Text):
+    is_catalog: bool = False
+    """No branch was recalled: the text says why, and lists those that can be."""
+
+
 @method("jolli/recall", RecallParams(branch="webhook", budget=8000))
 def recall(ws: Workspace, params: RecallParams) -> Recall | Catalog:
     """A branch's commits with their decisions, plans and notes, whether it is unmerged, merged, renamed or deleted.
@@ -53,19 +58,19 @@ def recall(ws: Workspace, params: RecallParams) -> Recall | Catalog:
 
 
 @method("jolli/recallText", RecallTextParams(branch="webhook", full=True))
-def recall_text(ws: Workspace, params: RecallTextParams) -> Text:
+def recall_text(ws: Workspace, params: RecallTextParams) -> RecallText:
     """`jolli/recall` as Markdown, to show or to paste into a conversation."""
     whole = params.full or params.include_transcripts
     if params.catalog:
-        return Text(text.catalog(list_branches.function(ws, params)))
+        return RecallText(text.catalog(list_branches.function(ws, params)), is_catalog=True)
     found = _choose(ws, params, params.budget // payload.SMALLEST_COMMIT + 1 if whole else digest.DEPTH)
     if isinstance(found, Catalog):
-        return Text(text.catalog(found))
+        return RecallText(text.catalog(found), is_catalog=True)
     if whole:
-        return Text(
+        return RecallText(
             text.full(ws, found, params.budget, plans=params.include_plans, transcripts=params.include_transcripts)
         )
-    return Text(text.short(ws, found, params.budget, plans=params.include_plans))
+    return RecallText(text.short(ws, found, params.budget, plans=params.include_plans))
 
 
 @method("jolli/branches", BranchesParams())

@@ -53,7 +53,7 @@ export interface Methods {
   "jolli/pushState": { params: PushStateParams; result: PushState };
   "jolli/queueStatus": { params: QueueStatusParams; result: QueueStatus };
   "jolli/recall": { params: RecallParams; result: Recall | Catalog };
-  "jolli/recallText": { params: RecallTextParams; result: Text };
+  "jolli/recallText": { params: RecallTextParams; result: RecallText };
   "jolli/regenerate": { params: RegenerateParams; result: Summary };
   "jolli/reindex": { params: Params; result: Reindexed };
   "jolli/removeNote": { params: RemoveNoteParams; result: WaitingNote };
@@ -958,6 +958,11 @@ export interface RecallStats {
   decisionTokens: integer;
   transcriptTokens: integer;
   totalTokens: integer;
+}
+
+export interface RecallText {
+  markdown: string;
+  isCatalog: boolean;
 }
 
 export interface RecallTextParams {

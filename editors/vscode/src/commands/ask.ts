@@ -55,7 +55,8 @@ export async function why(uri?: unknown, at?: number): Promise<void> {
 }
 
 export async function recall(jolli: Jolli, branch = ""): Promise<void> {
-  const { markdown } = await jolli.work("Recalling", "jolli/recallText", { branch });
+  const { markdown, isCatalog } = await jolli.work("Recalling", "jolli/recallText", { branch });
+  if (isCatalog) return showMarkdown("Recall", markdown);
   await vscode.env.clipboard.writeText(markdown);
   tell("Copied. Paste it into your agent's conversation.", { Show: () => showMarkdown("Recall", markdown) });
 }

@@ -294,8 +294,8 @@ final class Protocol {
     return new RecallTextRequest();
   }
 
-  static final class RecallTextRequest extends Request<Text> {
-    RecallTextRequest() { super("jolli/recallText", Text.class); }
+  static final class RecallTextRequest extends Request<RecallText> {
+    RecallTextRequest() { super("jolli/recallText", RecallText.class); }
     RecallTextRequest branch(String branch) { put("branch", branch); return this; }
     RecallTextRequest depth(Integer depth) { put("depth", depth); return this; }
   }
@@ -541,6 +541,8 @@ final class Protocol {
 
   record Reason(List<List<Integer>> lines, String commitHash, String commitMessage, String commitAuthor, String commitDate, String status, Topic topic) {}
 
+  record RecallText(String markdown, boolean isCatalog) {}
+
   record Reference(String title, String url) {}
 
   record RepositoryStatus(String root, boolean enabled, List<Check> checks, SyncStatus sync, ProviderInUse provider) {}
@@ -566,8 +568,6 @@ final class Protocol {
   record SyncResult(String state, String message, String disclosure, String remote, String url) {}
 
   record SyncStatus(String state, String message, String remote) {}
-
-  record Text(String markdown) {}
 
   record Topic(String title, String trigger, String response, String decisions, String todo, String category) {}
 

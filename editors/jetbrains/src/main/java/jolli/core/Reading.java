@@ -45,7 +45,12 @@ final class Reading {
   }
 
   static void recall(Jolli jolli, String branch) {
-    String text = jolli.work("Recalling", Protocol.recallText().branch(branch)).markdown();
+    var recalled = jolli.work("Recalling", Protocol.recallText().branch(branch));
+    String text = recalled.markdown();
+    if (recalled.isCatalog()) {
+      markdown(jolli, text);
+      return;
+    }
     Jolli.copy(text);
     jolli.host.offer("Copied. Paste it into your agent's conversation.", "Show", () -> markdown(jolli, text));
   }
