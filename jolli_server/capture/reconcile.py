@@ -62,8 +62,10 @@ def reconcile(ws: Workspace) -> int:
         jobs[commit.hash] = Job(commit.hash, commit.committed + 1)
 
     new = _parents_first([job for job in jobs.values() if job.commit in found], found, rewrites)
+    earlier = set(done)  # Rebases that make the same commits again can name each as the other's source.
     for job in new:
-        job.links = _links(ws, job, rewrites, done | jobs.keys())
+        job.links = _links(ws, job, rewrites, earlier)
+        earlier.add(job.commit)
         job.branch = job.branch or _branch(ws, job.commit)
         queue.add(job)
     landed.arrived(ws, [c for c in dict.fromkeys([*fetched, *reached]) if c not in done and c not in jobs])

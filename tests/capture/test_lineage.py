@@ -266,6 +266,21 @@ def test_an_aborted_or_undone_rebase_leaves_everything_as_it_was(repo):
     assert listed(repo) == before
 
 
+def test_rebases_that_go_round_in_a_circle_lose_nothing(repo):
+    """With one committer date they make the same commits again, and git reports each as the other's source."""
+    a = work(repo, "a")
+    move_trunk(repo)
+    repo.wait()
+    same = {"GIT_COMMITTER_DATE": f"{int(time.time()) + 1} +0000"}
+    with repo.workspace().private.lock("capture"):
+        repo.git("-c", "core.hooksPath=/dev/null", "rebase", "-q", "--onto", "main", "HEAD^", env=same)
+        first = repo.git("rev-parse", "HEAD")
+        for onto in ("main^", "main"):
+            repo.git("rebase", "-q", "--onto", onto, "HEAD^", env=same)
+    assert repo.git("rev-parse", "HEAD") == first
+    assert sessions(repo.memory("HEAD")) == {a[1]}
+
+
 def test_work_after_a_hard_reset_owes_nothing_to_what_was_dropped(repo):
     a = work(repo, "a")
     repo.wait()
