@@ -18,12 +18,14 @@ DISTINCT = 3
 
 
 class Lineage:
-    """`memory` is the new commit's bare memory, and `change` its `marks.change`."""
+    """`memory` is the new commit's bare memory, and `change` its `marks.change`. `action` is the reflog's word."""
 
-    def __init__(self, ws: Workspace, memory: Memory, change: set[int]) -> None:
+    def __init__(self, ws: Workspace, memory: Memory, change: set[int], action: str) -> None:
         self.ws = ws
         self.memory = memory
         self.change = change
+        self._is_fresh = action == "commit" and memory.commit_date == memory.committed_at
+        """Its date is its own, so another commit can share that only by chance."""
         self._changes: dict[str, set[int]] = {}
 
     def sources(self, left: str = "") -> list[Link]:
@@ -184,7 +186,7 @@ class Lineage:
                 cancelled.add(memory.commit_hash)
         # A conflict may leave only the author, date and subject. But commits made in one second can share those too.
         same = {m.commit_hash for m in run if self.is_same_commit(m) and set(m.files) & set(self.memory.files)}
-        if not kept or (abandoned and not kept & same):
+        if not self._is_fresh and (not kept or (abandoned and not kept & same)):
             kept |= same
         if kept and not (abandoned or any(map(self.is_same_commit, run)) or self._shares_a_file(run)):
             return []

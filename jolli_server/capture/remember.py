@@ -82,7 +82,8 @@ class Capture:
     @cached_property
     def lineage(self) -> Lineage:
         branch = self.job.branch or (self.ws.index.tips.trunk if self.job.action == LANDED else "")
-        return Lineage(self.ws, draft.bare(self.ws, self.commit, self.files, branch), marks.change(self.files))
+        memory = draft.bare(self.ws, self.commit, self.files, branch)
+        return Lineage(self.ws, memory, marks.change(self.files), self.job.action)
 
     @cached_property
     def scene(self) -> Scene:

@@ -141,6 +141,17 @@ def test_the_same_author_date_and_subject_do_not_make_a_source(repo):
     assert holds(repo, repo.commit("Anything", None, "--date", "2027-01-01T12:00:00Z"), b) == {b[0]}
 
 
+def test_commits_of_one_second_and_subject_on_two_branches_stay_apart(repo):
+    same = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{int(time.time()) + 1} +0000")
+    for branch in ("one", "two"):
+        repo.git("checkout", "-qb", branch, "main")
+        repo.write({"app.py": code(branch)})
+        repo.git("add", "app.py")
+        repo.git("commit", "-qm", "Work in progress", env=same)
+    assert [status for _, status in listed(repo)] == ["unmerged"] * 2
+    assert not any(repo.memory(branch)["children"] for branch in ("one", "two"))
+
+
 def test_a_reversed_decision_says_which_stands(repo):
     work(repo, "redis", files={"cache.py": code("redis")})
     work(repo, "memory", files={"cache.py": code("memory")})
