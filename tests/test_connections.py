@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from jolli_server.features.search.engine import Engine
 from jolli_server.store import connections
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no connection")
@@ -48,3 +49,19 @@ def test_a_write_leaves_no_log_behind(tmp_path):
     writer.execute("UPDATE t SET v = 'secret'")
     connections.give_back(writer)
     assert [file.name for file in tmp_path.glob("a.db*")] == ["a.db"]
+
+
+def test_a_busy_cache_is_waited_for_and_not_built_again_in_memory(tmp_path):
+    Engine.run(path := tmp_path / "a.db", lambda cache: cache.set_value("kept", "yes"))
+
+    def job(cache):
+        cache.db.execute("PRAGMA busy_timeout = 0")
+        try:
+            with cache.writing():
+                return cache.value("kept")
+        finally:
+            other.rollback()
+
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert Engine.run(path, job) == "yes"

@@ -34,9 +34,11 @@ class Cache:
             try:
                 return cls._run(file, job)
             except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-                if not getattr(error, "sqlite_errorname", _DAMAGE[0]).startswith(_DAMAGE):
+                name = getattr(error, "sqlite_errorname", _DAMAGE[0])
+                if name.startswith(_DAMAGE):
+                    connections.discard(file)
+                elif not name.startswith("SQLITE_BUSY"):  # Whoever is filling it will be done sooner than we could be.
                     break
-                connections.discard(file)
         return cls._run(None, job)
 
     @contextlib.contextmanager
