@@ -3,7 +3,10 @@
 import contextlib
 import os
 import pty
+import shutil
 import subprocess
+
+import pytest
 
 from jolli_server.features.install import scripts
 from jolli_server.git.refs import MEMORIES
@@ -16,6 +19,14 @@ SAID = "We chose a pairing heap because decrease-key dominates"
 def remembered(repo, commit):
     """Reads git only, since any jolli command would be a nudge of its own."""
     return eventually(lambda: repo.workspace().history.get(commit).heads())
+
+
+@pytest.mark.skipif(not shutil.which("setsid"), reason="Python then leaves the group itself, a moment later")
+def test_capture_outlives_an_agent_that_kills_what_its_command_started(sandbox, repo):
+    repo.enable()
+    command = ["sh", "-c", "git commit -q --allow-empty -m Work; kill -9 0"]
+    subprocess.run(command, cwd=repo.root, env=sandbox.env, start_new_session=True)
+    assert remembered(repo, repo.git("rev-parse", "HEAD"))
 
 
 def test_pushing_publishes_no_conversation_and_git_shows_nothing(sandbox, repo):

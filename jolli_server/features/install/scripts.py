@@ -32,13 +32,11 @@ exec >/dev/null 2>&1
 # An agent that is still writing its JSON must not meet a closed pipe.
 [ -c /dev/stdin ] || {{ cat <&3 & }} 3<&0
 trap '' HUP
-{{
-  # Git has a moment's work left after its hook, and Python starting would slow that.
-  [ -z "${{JOLLI_COMMIT-}}" ] || sleep 0.005
-  set -- "$python" -E -P -m "$@"
-  command -v setsid && set -- setsid "$@"
-  exec "$@"
-}} </dev/null &
+# Git has a moment's work left after its hook, and Python starting would slow that.
+set -- /bin/sh -c '{{ [ -z "$JOLLI_COMMIT" ] || sleep 0.005; exec "$@"; }} &' sh "$python" -E -P -m "$@"
+# It must have left our process group when we return: Codex kills that the moment that git is done.
+command -v setsid && set -- setsid "$@"
+"$@" </dev/null
 exit 0
 """
 
