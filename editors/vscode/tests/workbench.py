@@ -69,6 +69,8 @@ class Workbench:
         has_come = effect if callable(effect) else effect.first.is_visible
         failure = None
         for _ in range(TRIES):
+            if "notification-toast" in str(effect) or self.toast("").is_visible():
+                self.page.wait_for_timeout(850)  # VS Code shows three toasts in 800 ms, and hides any more.
             try:
                 act()
             except (Error, AssertionError) as error:  # An earlier try may have worked after all.
