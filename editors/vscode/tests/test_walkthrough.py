@@ -378,10 +378,15 @@ def test_the_sidebar_follows_the_editor_between_roots(code, repo):
     other.commit("Add the menu", {"menu.py": "MENU = []\n"})
     both = repo.sandbox.folder / "both.code-workspace"
     both.write_text(json.dumps({"folders": [{"path": str(one.root)} for one in (repo, other)]}))
-    code.open(workspace=both)
-    code.click(code.page.get_by_role("button", name="Yes, I trust"), code.icon)
-    code.click(code.icon, code.view(BRANCH))
-    expect(code.row(BRANCH, "After the crash")).to_be_visible()
+    trust = code.page.get_by_role("button", name="Yes, I trust")
+
+    def open_both():
+        """Now and then VS Code tells no extension, not even its own for git, of a new workspace's folders."""
+        code.open(workspace=both)
+        code.repeat(lambda: trust.click(timeout=10_000), code.icon)
+        code.repeat(lambda: code.view(BRANCH).is_visible() or code.icon.click(timeout=10_000), code.view(BRANCH))
+
+    code.repeat(open_both, code.row(BRANCH, "After the crash"))
     code.edit(other.root / "menu.py")
     menu = code.row(BRANCH, "Add the menu")
     expect(menu).to_contain_text("no memory")
