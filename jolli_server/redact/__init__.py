@@ -1,5 +1,6 @@
 """Replaces recognisable secrets with a mark. Every rule reads a bounded stretch, so time is linear in the text."""
 
+import functools
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ T = TypeVar("T")
 
 PASSES = 4
 """Removing one secret can bring another within a rule's reach."""
+_SHORT = 40
 
 
 def redact(text: str) -> str:
@@ -21,11 +23,15 @@ def redact(text: str) -> str:
     return text
 
 
+_redact_short = functools.lru_cache(256)(redact)
+"""Most of a record's strings are keys, roles, names and dates that the record before had too."""
+
+
 def redact_value(value: T) -> T:
     """A copy with every string redacted, through structs, lists, tuples and dicts. A dict's key names its value."""
     result: Any = value
     if isinstance(value, str):
-        result = redact(value)
+        result = _redact_short(value) if len(value) <= _SHORT else redact(value)
     elif isinstance(value, msgspec.Struct):
         fields = {name: redact_value(getattr(value, name)) for name in value.__struct_fields__}
         result = msgspec.structs.replace(value, **fields)

@@ -140,7 +140,7 @@ def save_references(node: Node, files: Mapping[str, bytes], private: Private) ->
 
 def decode(content: bytes, shape: type[T]) -> T:
     # JavaScript can write half of a surrogate pair, which is not text.
-    whole = re.sub(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", lambda m: b"?" if m[1] else m[0], content)
+    whole = re.sub(rb"\\(?i:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", lambda m: b"?" if m[1] else m[0], content)
     return msgspec.json.decode(whole.removeprefix(codecs.BOM_UTF8), type=shape)
 
 
